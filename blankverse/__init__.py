@@ -1,0 +1,7 @@
+"""Words that fit the line, suit the music and are not the obvious ones."""
+
+from blankverse.completer import Completer
+from blankverse.errors import BlankverseError
+from blankverse.messages import Completion, Request
+
+__all__ = ["BlankverseError", "Completer", "Completion", "Request"]

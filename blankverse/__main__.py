@@ -1,0 +1,3 @@
+from blankverse.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,35 @@
+"""Array types, and the forms in which a bundle stores them."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Ids = NDArray[np.int64]
+Arrays = Mapping[str, NDArray[Any]]
+
+
+class Int8Table(NamedTuple):
+    """A table of vectors as int8, with a scale for each row."""
+
+    codes: NDArray[np.int8]
+    scales: Floats
+
+    @classmethod
+    def quantize(cls, vectors: Floats) -> Self:
+        scales = np.abs(vectors).max(axis=1).clip(min=1e-12) / 127
+        codes = np.rint(vectors / scales[:, None]).astype(np.int8, order="C")
+        return cls(codes, scales.astype(np.float32))
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, name: str) -> Self:
+        return cls(arrays[name], arrays[f"{name}.scales"])
+
+    def to_arrays(self, name: str) -> Arrays:
+        return {name: self.codes, f"{name}.scales": self.scales}
+
+    def rows(self, which: Ids | slice = slice(None)) -> Floats:
+        """The dequantised values, which are the model."""
+        return np.multiply(self.codes[which], self.scales[which, None], dtype=np.float32)

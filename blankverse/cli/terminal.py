@@ -1,0 +1,62 @@
+"""How replies look on a terminal, and in JSON."""
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+
+import msgspec
+import regex
+
+from blankverse.errors import BlankverseError
+from blankverse.messages import Completion, Suggestion
+
+_MAX_COLUMNS = 5
+_CONTROL = regex.compile(r"[\p{Cc}\p{Cs}]")
+
+
+def printable(text: str) -> str:
+    """Users' text, on one line and unable to command the terminal."""
+    return _CONTROL.sub(" ", text)
+
+
+def print_json(reply: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")
+
+
+def error_json(error: BlankverseError) -> dict[str, str]:
+    return {"error": printable(str(error)), "reason": error.reason}
+
+
+def print_completion(line: str, completion: Completion) -> None:
+    lists = []
+    for blank in completion.blanks:
+        marked = "[___]" if blank.end > blank.start else " [...]"
+        lists.append((f"{line[: blank.start]}{marked}{line[blank.end :]}", blank.suggestions))
+    print_lists(lists)
+    if completion.unknown:
+        _print(f"  Not in the model's vocabulary: {', '.join(completion.unknown)}")
+
+
+def print_lists(lists: Sequence[tuple[str, list[Suggestion]]]) -> None:
+    """Each title and its words, best first along the rows."""
+    bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    for title, suggestions in lists:
+        _print(printable(title).strip())
+        width = max((len(suggestion.word) for suggestion in suggestions), default=0) + 4
+        columns = max(1, min(_MAX_COLUMNS, (shutil.get_terminal_size().columns - 2) // width))
+        cells = [_cell(suggestion, width, bold) for suggestion in suggestions]
+        for first in range(0, len(cells), columns):
+            _print("  " + "".join(cells[first : first + columns]).rstrip())
+    _print("  * atypical: outside the words that most songs use")
+
+
+def _cell(suggestion: Suggestion, width: int, bold: bool) -> str:
+    word = printable(suggestion.word) + "*" * suggestion.atypical
+    shown = f"\x1b[1m{word}\x1b[0m" if bold and suggestion.atypical else word
+    return shown + " " * (width - len(word))
+
+
+def _print(text: str) -> None:
+    encoding = sys.stdout.encoding
+    print(text.encode(encoding, "replace").decode(encoding))

@@ -1,0 +1,104 @@
+"""`blankverse complete` and `blankverse listen`."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from blankverse.cli import terminal
+from blankverse.cli.batch import run_batch
+from blankverse.completer import Completer
+from blankverse.errors import BlankverseError, RequestError
+from blankverse.messages import MAX_MUSIC_STRENGTH, Options
+
+BAD_INPUT = 2
+
+
+def report(error: BlankverseError) -> int:
+    print(terminal.printable(f"blankverse: {error}"), file=sys.stderr)
+    return BAD_INPUT
+
+
+def complete(parser: argparse.ArgumentParser) -> Callable[[argparse.Namespace], int]:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("line", nargs="?", help='such as "The ___ in my heart"')
+    source.add_argument(
+        "--batch",
+        type=Path,
+        metavar="FILE",
+        help="a JSON request a line, or - for standard input; other flags are its defaults",
+    )
+    parser.add_argument("--audio", metavar="FILE", help="the song, in any usual format")
+    parser.add_argument(
+        "--music-strength",
+        type=float,
+        metavar="X",
+        help=f"how much the music counts, from 0 to {MAX_MUSIC_STRENGTH:g} (default: 1)",
+    )
+    parser.add_argument(
+        "--surprise", type=float, metavar="X", help="from 0, familiar words, to 1, strange ones"
+    )
+    _add_shared_flags(parser)
+    return _complete
+
+
+def listen(parser: argparse.ArgumentParser) -> Callable[[argparse.Namespace], int]:
+    parser.add_argument("recordings", nargs="+", metavar="AUDIO")
+    _add_shared_flags(parser)
+    return _listen
+
+
+def _add_shared_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-n", type=int, help="how many words (default: 20)")
+    parser.add_argument("--start", type=_seconds, metavar="TIME", help="hear from 45 or 0:45 on")
+    parser.add_argument("--duration", type=_seconds, metavar="TIME", help="hear only this much")
+    parser.add_argument("--explicit", action="store_true", help="allow profanity")
+    parser.add_argument("--model", metavar="PATH", help="a bundle other than the shipped one")
+    parser.add_argument("--json", action="store_true", help="reply in JSON")
+
+
+def _seconds(text: str) -> float:
+    minutes, _, seconds = text.rpartition(":")
+    try:
+        return 60 * int(minutes or 0) + float(seconds)
+    except ValueError:
+        raise RequestError(
+            f"{text!r} is not a time. Give seconds (75) or minutes (1:15)."
+        ) from None
+
+
+def _options(arguments: argparse.Namespace) -> dict[str, Any]:
+    flags = vars(arguments)
+    return {name: flags[name] for name in Options.__annotations__ if flags.get(name) is not None}
+
+
+def _complete(arguments: argparse.Namespace) -> int:
+    completer = Completer.load(arguments.model)
+    if arguments.batch:
+        return 0 if run_batch(completer, arguments.batch, _options(arguments)) else BAD_INPUT
+    completion = completer.complete(arguments.line, **_options(arguments))
+    if arguments.json:
+        terminal.print_json(completion)
+    else:
+        terminal.print_completion(arguments.line, completion)
+    return 0
+
+
+def _listen(arguments: argparse.Namespace) -> int:
+    completer = Completer.load(arguments.model)
+    status = 0
+    for audio in arguments.recordings:
+        name = terminal.printable(audio)
+        try:
+            words = completer.listen(audio, **_options(arguments))
+        except BlankverseError as error:
+            status = report(error)
+            if arguments.json:
+                terminal.print_json({"audio": name, **terminal.error_json(error)})
+            continue
+        if arguments.json:
+            terminal.print_json({"audio": name, "words": words})
+        else:
+            terminal.print_lists([(name, words)])
+    return status

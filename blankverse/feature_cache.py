@@ -1,0 +1,52 @@
+"""Songs' timed features on disk. Any process may share it, and losing it loses only time."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+from safetensors import SafetensorError
+
+from blankverse import features
+from blankverse.arrays import Floats
+from blankverse.features import Features
+from blankverse.files import replacing
+
+_MAX_BYTES = 256 * 2**20
+"""About 300 whole songs. The ones used longest ago go first."""
+
+
+class FeatureCache:
+    def __init__(self, folder: Path | None = None, max_bytes: int | None = _MAX_BYTES) -> None:
+        root = os.environ.get("BLANKVERSE_CACHE") or platformdirs.user_cache_dir("blankverse")
+        self._folder = folder or Path(root, "features")
+        self._max_bytes = max_bytes
+
+    @staticmethod
+    def key(song_id: str, mel_filters: Floats) -> str:
+        filters = hashlib.sha256(mel_filters.tobytes()).hexdigest()[:8]
+        return f"{song_id}-{filters}-v{features.FORMAT_VERSION}"
+
+    def get(self, key: str) -> Features | None:
+        path = self._folder / f"{key}.safetensors"
+        with suppress(OSError, SafetensorError, TypeError):
+            found = Features.from_bytes(path.read_bytes())
+            path.touch()
+            return found
+        return None
+
+    def put(self, key: str, features: Features) -> None:
+        with suppress(OSError):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with replacing(self._folder / f"{key}.safetensors") as file:
+                file.write(features.to_bytes())
+            if self._max_bytes is not None:
+                self._shrink(self._max_bytes)
+
+    def _shrink(self, room: int) -> None:
+        files = [(path.stat(), path) for path in self._folder.glob("*.safetensors")]
+        for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
+            room -= status.st_size
+            if room < 0:
+                path.unlink(missing_ok=True)

@@ -1,0 +1,65 @@
+"""What a bundle says about itself, in `manifest.json`."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+FORMAT_VERSION = 1
+
+MANIFEST = "manifest.json"
+VOCABULARY = "vocabulary.json"
+TEXT = "text.safetensors"
+ENCODER = "encoder.onnx"
+AUDIO = "audio.safetensors"
+TEXT_PART = (VOCABULARY, TEXT, ENCODER)
+
+
+class Cosine(msgspec.Struct, tag="cosine", tag_field="kind", frozen=True):
+    """The paper's ranking. Word vectors have length one."""
+
+
+class Softmax(msgspec.Struct, tag="softmax", tag_field="kind", frozen=True):
+    """Ranks by `logit - surprise * log frequency`.
+
+    A word vector's last two coordinates, times these units, are its bias and its log frequency.
+    """
+
+    bias_unit: float
+    frequency_unit: float
+    surprise: Annotated[float, Meta(ge=0, le=1)]
+    """For requests that give none."""
+
+
+class AudioSettings(msgspec.Struct, frozen=True):
+    ignore_level: bool
+    """Whether recording level and silence are ignored. The paper does not ignore them."""
+    fitted_to: str
+    """The checksum of the text part whose song block the audio-word vectors lie in."""
+    songs: int
+    auc: float | None
+    """How well held-out audio matched its lyrics, where that was measured. Chance is 0.5."""
+
+
+class Source(msgspec.Struct, frozen=True):
+    name: str
+    role: str
+    songs: int
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    format_version: int
+    block: Annotated[int, Meta(ge=4)]
+    """The width of each of a query's three blocks."""
+    ranking: Cosine | Softmax
+    audio: AudioSettings | None
+    """None for a model that was trained without audio."""
+    hyperparameters: dict[str, Any]
+    sources: list[Source]
+    files: dict[str, str]
+    """Each file's SHA-256."""
+
+    @property
+    def song_block(self) -> int:
+        """The song block's live coordinates."""
+        return self.block - 2 if isinstance(self.ranking, Softmax) else self.block

@@ -1,0 +1,49 @@
+"""The one tokenizer, for training and serving alike."""
+
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+_APOSTROPHES = "'’‘ʼ´`′＇"
+_APOSTROPHE = f"[{_APOSTROPHES}]"
+# U+02BC is a letter to Unicode, and an apostrophe to whoever types it.
+_LETTERS = r"[[\p{L}\p{N}]--ʼ][[\p{L}\p{M}\p{N}\xad]--ʼ]*+"
+_WORD = f"{_APOSTROPHE}?{_LETTERS}(?:{_APOSTROPHE}{_LETTERS})*+{_APOSTROPHE}?"
+_BLANK = r"[_＿]++|\[[\s_]*+\]|\[(?i:mask)\]|<(?i:mask)>"
+_TOKEN = regex.compile(f"(?V1){_BLANK}|({_WORD})")
+
+_STRAIGHT_APOSTROPHES = str.maketrans(dict.fromkeys(_APOSTROPHES, "'"))
+_ACCENT_OR_SOFT_HYPHEN = regex.compile(r"[\u0300-\u036f\xad]")
+_HELD_LETTER = regex.compile(r"([a-z])\1{2,}")
+
+
+class Token(NamedTuple):
+    """A word or a blank, with its place in the line in code points."""
+
+    key: str | None
+    """What the vocabulary knows the word by; None for a blank."""
+    start: int
+    end: int
+
+
+@lru_cache(maxsize=2**17)
+def word_key(word: str) -> str:
+    """Fold the ways of typing one word into one: `Runnin’` is `runnin`, `ooooh` is `ooh`."""
+    folded = unicodedata.normalize("NFKD", word.translate(_STRAIGHT_APOSTROPHES)).casefold()
+    bare = _ACCENT_OR_SOFT_HYPHEN.sub("", folded).strip("'")
+    return _HELD_LETTER.sub(r"\1\1", bare)
+
+
+def tokenize(line: str) -> list[Token]:
+    """The words and blanks of a line. Punctuation parts words, and is otherwise ignored."""
+    return [
+        Token(word_key(match[1]) if match[1] else None, *match.span())
+        for match in _TOKEN.finditer(line)
+    ]
+
+
+def word_keys(text: str) -> list[str]:
+    """The keys of `tokenize`'s words alone, at the speed that a whole catalogue needs."""
+    return [word_key(word) for word in _TOKEN.findall(text) if word]
