@@ -1,0 +1,1 @@
+"""Offline jobs: from a catalogue of songs to a bundle, and its scores."""

@@ -1,0 +1,52 @@
+"""Saves a run as it goes, and lets only the same run go on from there."""
+
+import pickle
+from pathlib import Path
+
+import torch
+
+from blankverse.errors import TrainingError
+from blankverse.files import replacing
+
+FORMAT_VERSION = 1
+
+
+class Checkpoint:
+    def __init__(self, path: Path, run: dict[str, object]) -> None:
+        """`run` holds all that must be the same for training to go on: settings and data."""
+        self.path = path
+        self._run = run
+
+    def save(self, model: torch.nn.Module, optimizer: torch.optim.Optimizer, step: int) -> None:
+        state = {
+            "format_version": FORMAT_VERSION,
+            "run": self._run,
+            "step": step,
+            "model": model.state_dict(),
+            "optimizer": optimizer.state_dict(),
+        }
+        with replacing(self.path) as file:
+            torch.save(state, file)
+
+    def restore(self, model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> int:
+        """Load the saved state, and return how many steps are done: 0 without a checkpoint."""
+        if not self.path.exists():
+            return 0
+        mend = "Delete it to start over, or choose another --out."
+        try:
+            state = torch.load(self.path, map_location="cpu", weights_only=True)
+            version, run = state["format_version"], state["run"]
+        except (OSError, RuntimeError, EOFError, KeyError, pickle.UnpicklingError) as error:
+            raise TrainingError(f"The checkpoint {self.path} is damaged. {mend}") from error
+        if version != FORMAT_VERSION:
+            raise TrainingError(
+                f"The checkpoint {self.path} has format {version}, and this release reads "
+                f"{FORMAT_VERSION}. Upgrade Blankverse."
+            )
+        if changed := [name for name, value in self._run.items() if run.get(name) != value]:
+            raise TrainingError(
+                f"The checkpoint {self.path} is from a run with other {', '.join(changed)}. {mend}"
+            )
+        model.load_state_dict(state["model"])
+        optimizer.load_state_dict(state["optimizer"])
+        return int(state["step"])

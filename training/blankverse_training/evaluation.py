@@ -1,0 +1,131 @@
+"""Score@N (the paper's equation 3), measured through the same `Completer` that users call."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, Unpack
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from blankverse.completer import Completer
+from blankverse.errors import AudioError, BlankverseError
+from blankverse.messages import Options, Request
+from blankverse.text import word_key
+from blankverse_training.blanks import TestBlank
+from blankverse_training.catalogue import Skip
+
+_BLANKS_AT_ONCE = 512
+_RESAMPLES = 2000
+
+
+class Scores(msgspec.Struct):
+    task: str
+    music: str
+    """`none`, the song's `own` audio, or `shuffled`: another song's."""
+    blanks: int
+    score_at: dict[int, float]
+    interval: tuple[float, float]
+    """Of the score at the largest N: 95%, resampling songs."""
+    atypical_share: float
+    gain: tuple[float, float, float] | None
+    """What the music adds to that score, and its interval."""
+
+
+class _Outcomes(NamedTuple):
+    ranks: NDArray[np.float64]
+    """From 1; infinite where the answer was not offered, as when the model does not know it."""
+    atypical_shares: NDArray[np.float64]
+
+
+def evaluate(
+    completer: Completer,
+    blanks: Sequence[TestBlank],
+    typical: Collection[str] | None,
+    skip: Skip,
+    **options: Unpack[Options],
+) -> list[Scores]:
+    """Where songs have audio and the model hears, they are also scored with music."""
+    n = options.setdefault("n", 20)
+    plain = _run(completer, blanks, {}, typical, options)
+    scores = _scores("none", blanks, plain, None, n)
+    if own := _usable_audio(completer, blanks, skip):
+        heard = [number for number, blank in enumerate(blanks) if blank.song in own]
+        blanks, plain = [blanks[i] for i in heard], _Outcomes(*(array[heard] for array in plain))
+        songs = np.random.default_rng(0).permutation(list(own)).tolist()
+        shuffled = {song: own[songs[place - 1]] for place, song in enumerate(songs)}
+        for music, audio in (("own", own), ("shuffled", shuffled)):
+            outcomes = _run(completer, blanks, audio, typical, options)
+            scores += _scores(music, blanks, outcomes, plain, n)
+    return scores
+
+
+def _usable_audio(completer: Completer, blanks: Sequence[TestBlank], skip: Skip) -> dict[str, str]:
+    if completer.bundle.manifest.audio is None:
+        return {}
+    usable = {}
+    for song, audio in {blank.song: blank.audio for blank in blanks if blank.audio}.items():
+        try:
+            completer.listen(audio, n=1)
+            usable[song] = audio
+        except AudioError as error:
+            skip(str(error))
+    return usable
+
+
+def _run(
+    completer: Completer,
+    blanks: Sequence[TestBlank],
+    audio: Mapping[str, str],
+    typical: Collection[str] | None,
+    options: Options,
+) -> _Outcomes:
+    ranks, shares = [], []
+    for first in tqdm(range(0, len(blanks), _BLANKS_AT_ONCE), "Scoring", leave=False, disable=None):
+        group = blanks[first : first + _BLANKS_AT_ONCE]
+        requests = [Request(b.line, **(options | {"audio": audio.get(b.song)})) for b in group]
+        for blank, reply in zip(group, completer.complete_many(requests), strict=True):
+            if isinstance(reply, BlankverseError):
+                raise reply
+            offered = reply.blanks[0].suggestions
+            keys = [word_key(suggestion.word) for suggestion in offered]
+            answer = blank.answer.lower().strip("'")
+            ranks.append(keys.index(answer) + 1 if answer in keys else np.inf)
+            flags = (
+                [s.atypical for s in offered]
+                if typical is None
+                else [k not in typical for k in keys]
+            )
+            shares.append(sum(flags) / max(1, len(flags)))
+    return _Outcomes(np.array(ranks, np.float64), np.array(shares))
+
+
+def _scores(
+    music: str, blanks: Sequence[TestBlank], outcomes: _Outcomes, plain: _Outcomes | None, n: int
+) -> list[Scores]:
+    tasks, songs = np.array([(blank.task, blank.song or blank.line) for blank in blanks]).T
+    scores = []
+    for task in dict.fromkeys(tasks.tolist()):
+        chosen = tasks == task
+        ranks = outcomes.ranks[chosen]
+        hits = (ranks <= n).astype(np.float64)
+        gain = None
+        if plain is not None:
+            change = hits - (plain.ranks[chosen] <= n)
+            gain = (float(change.mean()), *interval(change, songs[chosen]))
+        score_at = {top: float((ranks <= top).mean()) for top in range(1, n + 1)}
+        share = float(outcomes.atypical_shares[chosen].mean())
+        scores.append(
+            Scores(task, music, len(ranks), score_at, interval(hits, songs[chosen]), share, gain)
+        )
+    return scores
+
+
+def interval(values: NDArray[np.float64], groups: NDArray[np.generic]) -> tuple[float, float]:
+    """A 95% bootstrap interval of the mean, for values that are alike within a group."""
+    _, members = np.unique(groups, return_inverse=True)
+    sums, counts = np.bincount(members, values), np.bincount(members)
+    rng = np.random.default_rng(0)
+    draws = (rng.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
+    low, high = np.quantile([sums[d].sum() / counts[d].sum() for d in draws], [0.025, 0.975])
+    return float(low), float(high)

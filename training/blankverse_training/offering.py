@@ -1,0 +1,77 @@
+"""Decides which of the words that a model reads are fit to offer, and how each is spelled."""
+
+import regex
+
+from blankverse.content import is_slur
+from blankverse.text import word_key
+from blankverse.vocabulary import FIRST_WORD
+from blankverse_training.corpus import Corpus
+from blankverse_training.dictionary import dictionary_spelling
+
+# What dictionaries lack or capitalise, and the only words of two letters or no vowel to offer.
+_SUNG = """
+    a I O ah am an as at aw ax be by do go ha he hi ho if in is it ma me my no of oh on or ox pa so
+    to uh up us we ya ye yo 'em ol' OK TV DJ Mr Mrs hmm shh 'til 'tis 'twas 'bout 'neath 'tween
+    goin' doin' bein' lyin' dyin' usin' gonna wanna gotta tryna finna gimme lemme outta kinda lotta
+    coulda shoulda woulda oughta whatcha getcha c'mon I'ma y'all lil' homie homies shawty momma
+    papi mami baller ballers wifey woah yay yah naw whoo hella illest thang holla diss playa fam
+    lordy nevermind heartbreaker rockstar rollercoaster fairytale mixtape bloodlust hearted
+    amongst dreamt learnt snuck axe grey whisky judgement flyer pinky bandana aeroplane bended
+    o'er ne'er e'er else's there'll there'd where'd what'd what'll this'll nothin's
+"""
+_SUNG_SPELLINGS = {word_key(spelling): spelling for spelling in _SUNG.split()}
+
+_LABELS = "chorus choruses verse intro intros outro prechorus instrumental interlude"
+# In the dictionary, but in lyrics these are pieces of words, foreign words or lost apostrophes.
+_FRAGMENTS = """
+    aah aka alt ans aux ave bap bey bis biz bro cal cam chi cit col com cor cos cox def dis don dos
+    doz dun ell ems est etc fer foo fum git hes hon hos ids inc ind ins int ism jun ken lac lat lib
+    lux mam mas med mes mil min moi mos mot mun mus nae nee non nos oho ope opp ops pah pas phi poi
+    pol pom qua quo rec reg rel res rah sci sen sim sis sou tam tel tho tum tun uni val vol wot yer
+    aint cant wont shes whats wheres hows whys thru nite ting tings ness lite ling ital sens tron
+    nous mots pres prob para dona yous buts poms blat mach situ isms gens sous semi
+"""
+_NEVER = {*_LABELS.split(), *_FRAGMENTS.split()}
+_NO_WORD = regex.compile(r".{1,2}(?:'s)?|[^aeiouy]+|.*\d.*|(?=[ivxl]+$)l?x{0,3}(?:ix|iv|v?i{0,3})")
+_SHORT_CONTRACTIONS = {"he's", "it's"}
+
+_ENGLISH_SHARE = 0.7
+"""A catalogue is taken for English if the dictionary knows this share of its words."""
+_NAME_SHARE = 0.001
+"""The share of songs that a name must be in."""
+_OWN_WORD_SHARE = 0.03
+"""The share of songs that makes a word the catalogue's own, whatever the dictionary says."""
+
+
+def offered_words(corpus: Corpus) -> dict[int, str]:
+    """The spelling of each word id that may be offered."""
+    words = dict(enumerate(corpus.vocabulary.keys, FIRST_WORD))
+    known = [word for word, key in words.items() if dictionary_spelling(key)]
+    english = corpus.word_counts[known].sum() >= _ENGLISH_SHARE * corpus.word_counts.sum()
+    offered = {}
+    for word, key in words.items():
+        if key not in _LABELS.split() and not is_slur(key):
+            songs = int(corpus.document_frequency[word])
+            spelling = _english_spelling(key, songs, corpus.catalogue_songs) if english else key
+            if spelling:
+                offered[word] = spelling
+    return offered
+
+
+def _english_spelling(key: str, songs: int, all_songs: int) -> str | None:
+    if key in _SUNG_SPELLINGS:
+        return _SUNG_SPELLINGS[key]
+    if key in _NEVER or (_NO_WORD.fullmatch(key) and key not in _SHORT_CONTRACTIONS):
+        return None
+    spelling = dictionary_spelling(key)
+    if spelling is None:
+        own = songs >= max(3, _OWN_WORD_SHARE * all_songs) and len(key) > 3
+        return key if own and not _lacks_apostrophe(key) else None
+    if spelling[0].isupper() and not key.startswith("i'"):
+        return spelling if len(key) > 3 and songs >= _NAME_SHARE * all_songs else None
+    # What one song alone has with an apostrophe is as often a misspelled plural.
+    return None if key.endswith("'s") and songs < 3 else spelling
+
+
+def _lacks_apostrophe(key: str) -> bool:
+    return any(dictionary_spelling(f"{key[:-cut]}'{key[-cut:]}") for cut in (1, 2))
