@@ -1,0 +1,1 @@
+"""Speed, memory and robustness. Run one with `python -m benchmarks.NAME` from the checkout."""

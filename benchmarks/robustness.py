@@ -1,0 +1,76 @@
+"""How many of its 20 words a song keeps when it is quieter, starts late or is in another codec."""
+
+import argparse
+import io
+from collections import defaultdict
+from pathlib import Path
+
+import av
+import numpy as np
+
+from blankverse import Completer
+from blankverse.arrays import Floats
+
+_RATE = 44_100
+_LINES = ["The ___ in my heart", "I ___ you", "We were ___ in the dark"]
+
+
+def _stereo(path: Path) -> Floats:
+    resampler = av.AudioResampler("fltp", "stereo", _RATE)
+    with av.open(str(path), metadata_errors="ignore") as container:
+        frames = [part for f in container.decode(audio=0) for part in resampler.resample(f)]
+    return np.hstack([frame.to_ndarray() for frame in frames], dtype=np.float32)
+
+
+def _encoded(samples: Floats, form: str, codec: str, kilobits: int = 0) -> bytes:
+    file = io.BytesIO()
+    with av.open(file, "w", form) as container:
+        stream = container.add_stream(codec, 48_000 if codec == "libopus" else _RATE)
+        assert isinstance(stream, av.AudioStream)
+        stream.bit_rate = 1000 * kilobits
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "stereo")
+        frame.sample_rate, frame.pts = _RATE, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()
+
+
+def _versions(path: Path) -> dict[str, bytes]:
+    samples = _stereo(path)
+    return {
+        "20 dB quieter": _encoded(samples / np.float32(10), "wav", "pcm_s16le"),
+        "3.3 s of leading silence": _encoded(
+            np.pad(samples, ((0, 0), (145_531, 0))), "flac", "flac"
+        ),
+        "MP3, 96 kb/s": _encoded(samples, "mp3", "libmp3lame", 96),
+        "AAC, 96 kb/s": _encoded(samples, "mp4", "aac", 96),
+        "Opus, 48 kb/s": _encoded(samples, "ogg", "libopus", 48),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recordings", nargs="+", type=Path)
+    completer = Completer.load()
+
+    def lists(audio: Path | bytes) -> list[set[str]]:
+        completed = [completer.complete(line, audio=audio).blanks[0].suggestions for line in _LINES]
+        return [{s.word for s in found} for found in (completer.listen(audio), *completed)]
+
+    kept = defaultdict(list)
+    for path in parser.parse_args().recordings:
+        for name, version in _versions(path).items():
+            kept[name].append(
+                [len(a & b) for a, b in zip(lists(path), lists(version), strict=True)]
+            )
+    print("words kept of 20             complete: mean  least   listen: mean  least")
+    for name, rows in kept.items():
+        listened, completed = np.hsplit(np.array(rows), [1])
+        print(
+            f"{name:<28}",
+            *(f"{x.mean():>15.1f}{x.min():>7}" for x in (completed, listened)),
+            sep="",
+        )
+
+
+if __name__ == "__main__":
+    main()

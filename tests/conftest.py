@@ -1,0 +1,63 @@
+import os
+
+import hypothesis
+import pytest
+
+import planted
+from blankverse import Completer
+from blankverse.cli import main
+from blankverse_training import pipeline
+from blankverse_training.settings import Settings
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+TINY = {"block": 64, "epochs": 12}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    os.environ["BLANKVERSE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def shipped(_private_cache):
+    return Completer.load()
+
+
+@pytest.fixture(scope="session")
+def catalogue(tmp_path_factory):
+    return planted.write_catalogue(tmp_path_factory.mktemp("catalogue"))
+
+
+@pytest.fixture(scope="session")
+def clips(tmp_path_factory):
+    """A recording of each mood that no model was trained on."""
+    folder = tmp_path_factory.mktemp("clips")
+    return {
+        mood: planted.write_audio(folder / f"{mood}.wav", planted.sound(mood, seed=99))
+        for mood in planted.WORDS
+    }
+
+
+@pytest.fixture(scope="session")
+def tiny_bundles(catalogue, tmp_path_factory):
+    """A real trained bundle for each objective."""
+    folder = tmp_path_factory.mktemp("bundles")
+    return {
+        objective: pipeline.train(
+            [catalogue], folder / objective, Settings(objective=objective, **TINY), pytest.fail
+        )
+        for objective in ("softmax", "paper")
+    }
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs the command line, and gives its exit status, output and errors."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,145 @@
+"""The shipped model, as users call it."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from blankverse import Request
+from blankverse.content import is_profane, is_slur
+from blankverse.errors import RequestError
+from blankverse.text import word_key
+
+LINE = "The ___ in my heart"
+
+
+def words(completer, line, **options):
+    return completer.complete(line, **options).blanks[0].words
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [LINE, *(LINE.replace("___", blank) for blank in ("_", "[]", "[ ]", "[MASK]", "<mask>"))],
+        ["the ___ in my heart", "THE ___ IN MY HEART", "  The ___  in my heart, "],
+        ["I don't ___ you", "I don’t ___ you"],
+        [f"Keep {word} through the ___" for word in ("runnin'", "runnin’", "runnin")],
+    ],
+)
+def test_ways_of_typing_a_line_give_the_same_words(shipped, lines):
+    first, *others = (words(shipped, line) for line in lines)
+    assert len(first) == 20
+    assert others == [first] * len(others)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (LINE, "pain"),
+        ("I ___ you", "love"),
+        ("Tears are ___ down my face", "streaming"),
+        ("___ in the rain", "standing"),
+        ("I walked into the", "room"),
+    ],
+)
+def test_words_fit_the_line(shipped, line, expected):
+    assert expected in words(shipped, line)
+
+
+def test_each_blank_gets_its_own_words(shipped):
+    verb, noun = shipped.complete("I want to ___ you in the ___").blanks
+    assert "hold" in verb.words
+    assert "morning" in noun.words
+    assert not set(verb.words) & set(noun.words)
+
+
+def test_an_unknown_word_is_reported(shipped):
+    assert shipped.complete("The zorblat ___ tonight").unknown == ["zorblat"]
+    assert shipped.complete("The ___ and the ___").unknown == []
+
+
+def test_surprise_brings_atypical_words(shipped):
+    lists = [shipped.complete(LINE, surprise=x).blanks[0].suggestions for x in (0, 0.5, 1)]
+    familiar, middling, strange = (sum(s.atypical for s in found) for found in lists)
+    assert familiar < middling < strange
+
+
+def test_music_reorders_the_words_unless_its_strength_is_zero(shipped, clips):
+    calm, harsh = (words(shipped, LINE, audio=clip) for clip in clips.values())
+    assert len(set(calm) - set(harsh)) >= 4
+    assert words(shipped, LINE, audio=clips["calm"], music_strength=0) == words(shipped, LINE)
+
+
+def test_profanity_is_offered_only_on_request(shipped):
+    line = "I don't give a ___"
+    assert "fuck" in words(shipped, line, explicit=True)
+    clean = words(shipped, line, n=1000)
+    assert len(clean) == 1000
+    assert not [word for word in clean if is_profane(word_key(word))]
+
+
+def test_no_slur_fragment_typo_label_or_token_can_be_offered(shipped):
+    offered = set(shipped.bundle.spellings)
+    assert not [word for word in offered if is_slur(word_key(word))]
+    unfit = "nigga faggot ll ve th s ing dont cant im belive seperate chorus verse intro x2 <unk>"
+    assert not offered & set(unfit.split())
+    assert offered >= {"gonna", "runnin'", "I", "Monday", "threadbare", "gossamer", "colour"}
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("obscure", "rescue", "kill", "hell", "god", "drunk", "nigh", "night", "spices"),
+        *("cocky", "class", "assess", "title", "grape", "raccoon", "hose", "shoes", "cocktail"),
+    ],
+)
+def test_the_content_filter_matches_whole_words_and_leaves_dark_ones(word):
+    assert not is_slur(word)
+    assert not is_profane(word)
+
+
+def test_a_batch_and_many_threads_give_the_words_of_single_calls(shipped):
+    lines = [f"{'so ' * (n % 7)}{LINE}{' now' * (n % 5)}" for n in range(35)]
+    singly = [words(shipped, line) for line in lines]
+    bad, *replies = shipped.complete_many([Request("..."), *map(Request, lines)])
+    assert isinstance(bad, RequestError)
+    assert [reply.blanks[0].words for reply in replies] == singly
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda line: words(shipped, line), lines)) == singly
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"line": "la " * 1000}, "limit is 2,000"),
+        ({"line": None}, "line must be text"),
+        ({"n": 0}, "n must be from 1 to 1000"),
+        ({"n": 2.5}, "whole number"),
+        ({"n": "5"}, "must be a number"),
+        ({"surprise": np.nan}, "surprise must be from 0 to 1"),
+        ({"music_strength": np.inf}, "music strength must be"),
+        ({"start": 3}, "Give audio too"),
+        ({"audio": "a.mp3", "duration": -1}, "duration must be 0 or more"),
+        ({"audio": 7}, "audio must be"),
+        ({"explicit": "no"}, "true or false"),
+    ],
+)
+def test_bad_options_are_named(shipped, options, message):
+    with pytest.raises(RequestError, match=message):
+        shipped.complete(**{"line": LINE} | options)
+
+
+def test_running_needs_no_torch_and_no_network(clips):
+    program = f"""
+import sys
+def refuse(event, arguments):
+    assert not event.startswith("socket."), event
+sys.addaudithook(refuse)
+from blankverse.cli import main
+assert main(["complete", {LINE!r}, "--audio", {str(clips["harsh"])!r}]) == 0
+assert not {{"torch", "librosa", "scipy", "sklearn"}} & sys.modules.keys()
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -1,0 +1,123 @@
+"""`blankverse train`, `refit` and `evaluate`, from files to words."""
+
+import json
+import shutil
+
+import pytest
+
+import planted
+from blankverse import Completer
+from blankverse.bundle import Bundle
+from blankverse.errors import RequestError
+from blankverse_training import trainer
+from blankverse_training.batches import Batches
+from conftest import TINY
+
+FLAGS = [part for name, value in TINY.items() for part in (f"--{name.replace('_', '-')}", value)]
+
+
+@pytest.mark.parametrize("objective", ["softmax", "paper"])
+@pytest.mark.parametrize("mood", planted.WORDS)
+def test_training_recovers_a_planted_link_between_sound_and_words(
+    tiny_bundles, clips, objective, mood
+):
+    completer = Completer.load(tiny_bundles[objective].path)
+    (blank,) = completer.complete("the ___ in my heart", audio=clips[mood], n=4).blanks
+    assert set(blank.words) == set(planted.WORDS[mood])
+    moody = [word for words in planted.WORDS.values() for word in words]
+    favoured = [s.word for s in completer.listen(clips[mood], n=99) if s.word in moody]
+    assert set(favoured[:4]) == set(planted.WORDS[mood])
+
+
+def test_the_papers_model_ranks_by_cosine(tiny_bundles):
+    completer = Completer.load(tiny_bundles["paper"].path)
+    (blank,) = completer.complete("the ___ in my heart", n=100).blanks
+    assert all(-1.01 < suggestion.score < 1.01 for suggestion in blank.suggestions)
+    assert not completer.bundle.manifest.audio.ignore_level
+    with pytest.raises(RequestError, match="cosine"):
+        completer.complete("the ___", surprise=0.5)
+
+
+@pytest.mark.parametrize("objective", ["softmax", "paper"])
+def test_a_stopped_run_resumes_to_the_same_model(
+    run, catalogue, tiny_bundles, tmp_path, monkeypatch, objective
+):
+    command = ["train", catalogue, "--out", tmp_path / "model", "--objective", objective, *FLAGS]
+    steps, batch = [], Batches.batch
+
+    def stop_once(self, lines, step):
+        steps.append(step)
+        if len(steps) == 31:
+            raise KeyboardInterrupt
+        return batch(self, lines, step)
+
+    monkeypatch.setattr(Batches, "batch", stop_once)
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
+        assert run(*command)[0] == 130
+    status, _, err = run(*command, "--seed", 1)
+    assert status == 2
+    assert "other seed" in err
+    assert run(*command)[0] == 0
+    assert steps[29:33] == [29, 30, 30, 31]
+    assert Bundle(tmp_path / "model").fingerprint == tiny_bundles[objective].fingerprint
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_unreadable_files_are_skipped_and_counted(run, catalogue, tmp_path):
+    folder = shutil.copytree(catalogue, tmp_path / "songs")
+    (folder / "00.wav").write_text("not audio")
+    (folder / "binary.txt").write_bytes(bytes(range(256)) * 9)
+    status, out, err = run("train", folder, "--out", tmp_path / "model", *FLAGS, "--epochs", 1)
+    assert status == 0
+    assert "24 songs, 17 with audio. Skipped 2." in out
+    assert "00.wav" in err
+    assert "binary.txt" in err
+
+
+def test_audio_can_be_fitted_to_a_model_trained_without(run, catalogue, clips, tmp_path):
+    rows = [json.dumps({"lyrics": path.read_text()}) for path in catalogue.glob("*.txt")]
+    (tmp_path / "songs.jsonl").write_text("\n".join(rows))
+    model = tmp_path / "model"
+    assert run("train", tmp_path / "songs.jsonl", "--out", model, *FLAGS)[0] == 0
+    assert "without audio" in run("listen", clips["calm"], "--model", model)[2]
+    text = (model / "text.safetensors").read_bytes()
+    assert run("refit", catalogue, "--model", model, "--out", model)[0] == 0
+    assert (model / "text.safetensors").read_bytes() == text
+    (blank,) = Completer.load(model).complete("a ___ under", audio=clips["harsh"], n=4).blanks
+    assert set(blank.words) == set(planted.WORDS["harsh"])
+
+
+def test_training_never_writes_over_other_files(run, catalogue):
+    status, _, err = run("train", catalogue, "--out", catalogue)
+    assert status == 2
+    assert "more than a bundle" in err
+
+
+def test_score_at_n_counts_unknown_answers_as_misses(run, shipped, tmp_path):
+    line = "The ___ in my heart"
+    offered = shipped.complete(line).blanks[0].words
+    rows = [
+        {"task": "typicality", "line": line, "answer": answer, "song": answer, "split": split}
+        for answer, split in [
+            (offered[0], "test"),
+            (offered[6], "test"),
+            ("zorblat", "test"),
+            ("quickly", "test"),
+            (offered[0], "valid"),
+        ]
+    ]
+    (tmp_path / "blanks.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (scores,) = json.loads(run("evaluate", tmp_path / "blanks.jsonl", "--json")[1])["scores"]
+    assert [scores["score_at"][n] for n in ("1", "6", "7", "20")] == [0.25, 0.25, 0.5, 0.5]
+    assert "0.500" in run("evaluate", tmp_path / "blanks.jsonl")[1]
+
+
+def test_evaluation_shows_what_true_audio_adds(run, catalogue, tiny_bundles):
+    model = tiny_bundles["softmax"].path
+    scores = json.loads(run("evaluate", catalogue, "--model", model, "-n", 4, "--json")[1])[
+        "scores"
+    ]
+    rows = {row["music"]: row for row in scores if row["task"] == "atypicality"}
+    assert rows["own"]["gain"][1] > 0
+    assert rows["own"]["score_at"]["4"] > rows["shuffled"]["score_at"]["4"]
