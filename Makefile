@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint install train
+.PHONY: demo test lint install protos train up down check-images
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py build/demo
 
 test: lint
+	deploy/install-servers.sh --with-test-tools
 	$(BIN)/pytest
 
 lint: install
@@ -16,6 +17,19 @@ lint: install
 	$(BIN)/mypy
 
 install: .venv/.all
+
+protos: install
+	protos/generate.sh .
+
+up: install
+	deploy/install-servers.sh
+	$(BIN)/python -m deploy.native up
+
+down:
+	$(BIN)/python -m deploy.native down
+
+check-images:
+	PYTHON=$(PYTHON) deploy/check-images.sh
 
 train: install
 	@test -n "$(DATA)" || { echo "Give the data folder: make train DATA=folder"; exit 2; }
@@ -31,5 +45,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.all: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP) --editable ".[train,benchmark,dev]"
+	$(PIP) --editable ".[stack,train,benchmark,dev]"
 	@touch $@ .venv/.base

@@ -17,7 +17,7 @@ _SILENT_DB = -70.0
 """A section that never gets louder than this is silence."""
 _PAUSE_DB = 40.0
 """A frame this far below the section's loudest is a lead-in or a pause."""
-_STEADY_PATCHES = 1000
+_STEADY_PATCHES = 3000
 _PATCHES_AT_ONCE = 512
 
 
@@ -29,8 +29,7 @@ def heard_frames(features: Features, section: Section, *, ignore_level: bool) ->
     """
     first = round(section.start * FRAMES_PER_SECOND)
     if first >= len(features.level):
-        seconds = len(features.level) / FRAMES_PER_SECOND
-        raise AudioError(f"It ends at {seconds:.1f} s, before {section.start:g} s. Start earlier.")
+        raise AudioError(f"It ends at {features.seconds:.1f} s. Give an earlier start.")
     last = None if section.duration is None else first + round(section.duration * FRAMES_PER_SECOND)
     mfcc, level = features.mfcc[first:last], features.level[first:last]
     if len(level) and level.max() < _SILENT_DB:

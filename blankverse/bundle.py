@@ -74,17 +74,23 @@ class Bundle:
             words = msgspec.json.decode(self.read(names.VOCABULARY), type=Words)
             self.vocabulary = Vocabulary(words.read)
         self.spellings = words.offered
-        self.encoder_graph = self.read(names.ENCODER)
+        self.graphs = {name: self.read(name) for name in (names.ENCODER, names.SCAN)}
         with self.reading(names.TEXT):
             self._text = safetensors.numpy.load(self.read(names.TEXT))
             self.word_vectors = Int8Table.from_arrays(self._text, "words")
+            self.word_lengths: Floats = self._text["words.lengths"]
             self.atypical: NDArray[np.bool_] = self._text["words.atypical"]
             self.explicit: NDArray[np.bool_] = self._text["words.explicit"]
             _check_table(self.word_vectors, len(self.spellings), 3 * self.manifest.block)
-            _check_shape(self.atypical, len(self.spellings))
-            _check_shape(self.explicit, len(self.spellings))
+            for column in (self.word_lengths, self.atypical, self.explicit):
+                _check_shape(column, len(self.spellings))
             _check_shape(self._text["encoder.salience"], len(self.vocabulary))
         self._audio = self.read(names.AUDIO) if self.manifest.audio else b""
+
+    @property
+    def file_names(self) -> list[str]:
+        """Fixed by the format, so that a manifest can name no path of its own."""
+        return [*names.TEXT_PART, *([names.AUDIO] if self.manifest.audio else [])]
 
     def encoder_weights(self) -> dict[str, Floats]:
         """The state of `TorchEncoder`, which is also what the ONNX graph leaves out."""

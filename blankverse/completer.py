@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple, Self, Unpack
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,18 +11,19 @@ from blankverse.bundle import Bundle
 from blankverse.encoder import Context, Encoder, OnnxEncoder
 from blankverse.errors import BlankverseError, RequestError
 from blankverse.feature_cache import FeatureCache
+from blankverse.finder import WordFinder
 from blankverse.index import ExactIndex, Hits, Search, WordFilter, WordIndex
 from blankverse.line import Gap, Line, read_line
 from blankverse.manifest import Softmax
-from blankverse.messages import Audio, Blank, Completion, Options, Request, Suggestion
+from blankverse.messages import Blank, Completion, Request, Suggestion
 from blankverse.songs import LocalSongs, Songs
 from blankverse.vocabulary import EDGE
 
-_LISTEN_FAMILIARITY = 0.3
+_LISTEN_FAMILIARITY = 0.5
 """Without a line to fit, some log frequency keeps a song's words from being oddities. It is
 measured against how far the song sets everyday words apart."""
 _EVERYDAY_WORDS = slice(1000)
-_GRAMMAR_SHARE = 0.005
+_GRAMMAR_SHARE = 0.008
 """The commonest words, which come first in a bundle, say nothing about a song by themselves."""
 
 
@@ -32,7 +33,7 @@ class _Task(NamedTuple):
     song: Floats | None
 
 
-class Completer:
+class Completer(WordFinder):
     """Offers words for the blanks of a line. One instance serves any number of threads."""
 
     def __init__(self, bundle: Bundle, encoder: Encoder, index: WordIndex, songs: Songs) -> None:
@@ -49,18 +50,9 @@ class Completer:
     def load(cls, model: str | os.PathLike[str] | None = None) -> Self:
         """Run a bundle in this process: the shipped one, unless given another's folder."""
         bundle = Bundle(model)
-        songs = LocalSongs(bundle, FeatureCache())
-        return cls(bundle, OnnxEncoder(bundle), ExactIndex(bundle), songs)
-
-    def complete(self, line: str, **options: Unpack[Options]) -> Completion:
-        """Words for each blank of `line`, or for its end. `Request` describes the options."""
-        (reply,) = self.complete_many([Request(line, **options)])
-        if isinstance(reply, BlankverseError):
-            raise reply
-        return reply
+        return cls(bundle, OnnxEncoder(bundle), ExactIndex(bundle), LocalSongs(FeatureCache()))
 
     def complete_many(self, requests: Sequence[Request]) -> list[Completion | BlankverseError]:
-        """Several times faster than one by one. A bad request gets its error in its place."""
         tasks = [self._task(request) for request in requests]
         gaps = [(task, gap) for task in tasks if isinstance(task, _Task) for gap in task.line.gaps]
         blocks = self._encoder.encode([self._context(gap) for _, gap in gaps]) if gaps else ()
@@ -73,27 +65,20 @@ class Completer:
             for task in tasks
         ]
 
-    def listen(
-        self,
-        audio: Audio,
-        *,
-        n: int = 20,
-        start: float = 0.0,
-        duration: float | None = None,
-        explicit: bool = False,
-    ) -> list[Suggestion]:
-        """The words that this music favours, whatever the line."""
-        request = Request("", n, audio, start, duration, explicit=explicit)
+    def _listen(self, request: Request) -> list[Suggestion]:
+        assert request.audio is not None
         query = np.zeros(self._width, np.float32)
-        query[self._song_block] = self._songs.vector(audio, request.section)
+        query[self._song_block] = self._songs.vector(self.bundle, request.audio, request.section)
         if isinstance(self._ranking, Softmax):
             spread = np.std(self.bundle.word_vectors.rows(_EVERYDAY_WORDS) @ query)
             query[-1] = _LISTEN_FAMILIARITY * spread * self._ranking.frequency_unit
         else:
             query = _unit(query)
         grammar = int(_GRAMMAR_SHARE * len(self.bundle.spellings))
-        (hits,) = self._index.search([Search(query, n + grammar, WordFilter(explicit))])
-        telling = np.flatnonzero(hits.rows >= grammar)[:n]
+        (hits,) = self._index.search(
+            [Search(query, request.n + grammar, WordFilter(request.explicit))]
+        )
+        telling = np.flatnonzero(hits.rows >= grammar)[: request.n]
         return self._suggestions(Hits(hits.rows[telling], hits.scores[telling]))
 
     def _task(self, request: Request) -> _Task | BlankverseError:
@@ -105,7 +90,9 @@ class Completer:
             line = read_line(request.line)
             if request.audio is None:
                 return _Task(request, line, None)
-            return _Task(request, line, self._songs.vector(request.audio, request.section))
+            return _Task(
+                request, line, self._songs.vector(self.bundle, request.audio, request.section)
+            )
         except BlankverseError as error:
             return error
 

@@ -1,6 +1,5 @@
 """From the words around a blank to a query's blocks: the interface, and the ONNX default."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -9,6 +8,7 @@ import numpy as np
 from blankverse import manifest
 from blankverse.arrays import Floats, Ids
 from blankverse.bundle import Bundle
+from blankverse.onnx_graph import OnnxGraph
 from blankverse.vocabulary import PADDING
 
 _BLANKS_AT_ONCE = 32
@@ -46,27 +46,10 @@ def _padded(rows: Sequence[Sequence[int]]) -> Ids:
 
 class OnnxEncoder:
     def __init__(self, bundle: Bundle) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read on import.
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # A line is too little work to share out.
-        options.log_severity_level = 4
-        weights = bundle.encoder_weights()
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
-        with bundle.reading(manifest.ENCODER):
-            try:
-                options.add_external_initializers(list(weights), values)
-                self._session = onnxruntime.InferenceSession(
-                    bundle.encoder_graph, options, ["CPUExecutionProvider"], enable_fallback=False
-                )
-            except Exception as error:  # onnxruntime's errors share no narrower root.
-                raise ValueError("it is no encoder for these weights") from error
+        self._graph = OnnxGraph(bundle, manifest.ENCODER, bundle.encoder_weights())
 
     def encode(self, contexts: Sequence[Context]) -> Floats:
         return encode_padded(contexts, self._forward)
 
     def _forward(self, left: Ids, right: Ids, bag: Ids) -> Floats:
-        blocks: Floats = self._session.run(None, {"left": left, "right": right, "bag": bag})[0]
-        return blocks
+        return self._graph(left=left, right=right, bag=bag)

@@ -42,6 +42,10 @@ class Features(NamedTuple):
     level: Floats
     """(frames,) mean power in dB below full scale."""
 
+    @property
+    def seconds(self) -> float:
+        return len(self.level) / FRAMES_PER_SECOND
+
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save(self._asdict())
 

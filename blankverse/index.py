@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-import simsimd
 
+from blankverse import manifest
 from blankverse.arrays import Floats, Ids, Int8Table
 from blankverse.bundle import Bundle
+from blankverse.onnx_graph import OnnxGraph
 
-_BLAS_FROM_QUERIES = 12
-"""With this many queries, widening the table to floats pays for itself."""
-_QUERIES_AT_ONCE = 128
-_ROWS_AT_ONCE = 1024
+SCAN_ZERO = 64
+"""The scan takes a query as unsigned 7-bit numbers about this: with 8, AVX2 sums would overflow."""
+_QUERIES_AT_ONCE = 64
 
 
 class WordFilter(NamedTuple):
@@ -46,33 +46,26 @@ class ExactIndex:
         self._explicit_rows = np.flatnonzero(bundle.explicit)
         # A softmax query's last two coordinates dwarf the rest, and would cost it its precision.
         self._tail = Int8Table(table.codes[:, -2:], table.scales).rows().T.copy()
-        squares = np.asarray(simsimd.dot(table.codes, table.codes), np.float32)
-        self._lengths = np.sqrt(squares) * table.scales
+        self._lengths = bundle.word_lengths
+        self._scan = OnnxGraph(bundle, manifest.SCAN, {"words": table.codes})
 
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         hits: list[Hits] = []
         for first in range(0, len(searches), _QUERIES_AT_ONCE):
             group = searches[first : first + _QUERIES_AT_ONCE]
-            queries = np.stack([search.query for search in group])
-            scan = self._scan_floats if len(group) >= _BLAS_FROM_QUERIES else self._scan_int8
-            hits += map(self._best, group, *scan(queries))
+            hits += map(self._best, group, *self._rough(np.stack([s.query for s in group])))
         return hits
 
-    def _scan_int8(self, queries: Floats) -> tuple[Floats, Floats]:
-        """Rough scores, and the length of what rounding changed in each query."""
+    def _rough(self, queries: Floats) -> tuple[Floats, Floats]:
+        """Scores from rounded queries, and the length of what rounding changed in each."""
         body = queries.copy()
         body[:, -2:] = 0
-        rounded = Int8Table.quantize(body)
-        dots = simsimd.cdist(rounded.codes, self._table.codes, metric="dot")
-        scores = np.asarray(dots, np.float32) * self._table.scales * rounded.scales[:, None]
-        return scores + queries[:, -2:] @ self._tail, np.linalg.norm(body - rounded.rows(), axis=1)
-
-    def _scan_floats(self, queries: Floats) -> tuple[Floats, Floats]:
-        scores = np.empty((len(queries), len(self._lengths)), np.float32)
-        for first in range(0, len(self._lengths), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            np.matmul(queries, self._table.rows(rows).T, out=scores[:, rows])
-        return scores, np.zeros(len(queries), np.float32)
+        rounded = Int8Table.quantize(body, SCAN_ZERO - 1)
+        scores = self._scan(queries=(rounded.codes + SCAN_ZERO).view(np.uint8)).astype(np.float32)
+        scores *= self._table.scales
+        scores *= rounded.scales[:, None]
+        scores += queries[:, -2:] @ self._tail
+        return scores, np.linalg.norm(body - rounded.rows(), axis=1)
 
     def _best(self, search: Search, rough: Floats, rounding: np.float32) -> Hits:
         if not search.only.explicit:

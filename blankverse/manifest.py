@@ -11,8 +11,9 @@ MANIFEST = "manifest.json"
 VOCABULARY = "vocabulary.json"
 TEXT = "text.safetensors"
 ENCODER = "encoder.onnx"
+SCAN = "scan.onnx"
 AUDIO = "audio.safetensors"
-TEXT_PART = (VOCABULARY, TEXT, ENCODER)
+TEXT_PART = (VOCABULARY, TEXT, ENCODER, SCAN)
 
 
 class Cosine(msgspec.Struct, tag="cosine", tag_field="kind", frozen=True):

@@ -1,4 +1,7 @@
-"""Suggests words for one line with no music, calm music and harsh music, which it makes itself."""
+"""Suggests words for one line with no music, calm music and harsh music, which it makes itself.
+
+Usage: demo.py FOLDER_FOR_THE_CLIPS [SERVER]
+"""
 
 import sys
 import wave
@@ -9,6 +12,7 @@ from numpy.typing import NDArray
 
 from blankverse import Completer
 from blankverse.cli.terminal import print_lists
+from blankverse.finder import WordFinder
 
 LINE = "The ___ in my heart"
 RATE = 22_050
@@ -45,9 +49,13 @@ def harsh() -> Samples:
     beats = []
     for root in [40, 40, 43, 40, 40, 46, 45, 40] * 10:
         strings = np.sum([_tone(root + step, 0.2, 30, 1.0) for step in (0, 7, 12)], axis=0)
-        cymbal = _fade(rng.standard_normal(len(strings)), 0.002, 0.15)
-        beats.append(np.tanh(8 * _fade(strings, 0.005, 1)) + 0.25 * cymbal)
-    return np.concatenate(beats)
+        cymbal = _fade(rng.standard_normal(len(strings)), 0.002, 1)
+        beats.append(np.tanh(8 * _fade(strings, 0.005, 1)) + 0.8 * cymbal)
+    # A guitar cabinet's colour: heavy bass, a bite near 3.5 kHz, and little above it.
+    spectrum = np.fft.rfft(np.concatenate(beats))
+    hertz = np.linspace(0, RATE / 2, len(spectrum))
+    decibels = np.interp(hertz, [100, 500, 1500, 3500, 8000], [3, 0, 0, 9, -6])
+    return np.fft.irfft(spectrum * 10 ** (decibels / 20))
 
 
 def save(samples: Samples, path: Path) -> Path:
@@ -58,15 +66,14 @@ def save(samples: Samples, path: Path) -> Path:
     return path
 
 
-def main(folder: Path) -> None:
-    completer = Completer.load()
+def main(folder: Path, finder: WordFinder) -> None:
     clips = {"no music": None} | {
         f"{make.__name__} music": save(make(), folder / f"{make.__name__}.wav")
         for make in (calm, harsh)
     }
     print_lists(
         [
-            (f"{LINE}   ({name})", completer.complete(LINE, audio=clip).blanks[0].suggestions)
+            (f"{LINE}   ({name})", finder.complete(LINE, audio=clip).blanks[0].suggestions)
             for name, clip in clips.items()
         ]
     )
@@ -74,4 +81,9 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    if len(sys.argv) > 2:
+        from blankverse.rpc.client import Client
+
+        main(Path(sys.argv[1]), Client(sys.argv[2]))
+    else:
+        main(Path(sys.argv[1]), Completer.load())

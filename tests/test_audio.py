@@ -14,6 +14,7 @@ from blankverse.errors import AudioError
 from blankverse.feature_cache import FeatureCache
 from blankverse.features import SAMPLE_RATE, extract
 from blankverse.messages import Section
+from blankverse.recording import Recording
 from blankverse.songs import song_features
 from blankverse_training.recordings import mel_filters
 from planted import sound, write_audio
@@ -56,7 +57,7 @@ def test_mfccs_are_librosas(tmp_path, rate, channels):
     mine = decoded(path.read_bytes())
     np.testing.assert_allclose(mine[: len(expected)], expected[: len(mine)], atol=1e-5)
     np.testing.assert_allclose(
-        song_features(path, mel_filters(), FeatureCache(tmp_path)).mfcc.T,
+        song_features(Recording.of(path), mel_filters(), FeatureCache(tmp_path)).mfcc.T,
         librosa.feature.mfcc(y=expected, sr=22_050, n_mfcc=20, n_fft=2048, hop_length=512),
         atol=0.02,
     )
@@ -149,7 +150,7 @@ def test_a_long_song_is_never_held_whole(tmp_path):
     samples = np.tile(sound("harsh", seconds=10), 48)
     path, filters = write_audio(tmp_path / "long.wav", samples), mel_filters()
     tracemalloc.start()
-    song_features(path, filters, FeatureCache(tmp_path))
+    song_features(Recording.of(path), filters, FeatureCache(tmp_path))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < samples.nbytes / 2
@@ -212,8 +213,10 @@ def test_a_file_saved_again_is_heard_again(shipped, tmp_path):
 def test_the_cache_is_bounded_and_may_be_damaged_or_unusable(tmp_path, clips):
     cache = FeatureCache(tmp_path / "cache", max_bytes=15_000)
     for clip in clips.values():
-        expected = song_features(clip, mel_filters(), cache)
+        expected = song_features(Recording.of(clip), mel_filters(), cache)
     (kept,) = (tmp_path / "cache").iterdir()
     kept.write_bytes(b"damaged")
     for used in (cache, FeatureCache(kept / "under a file")):
-        np.testing.assert_array_equal(song_features(clip, mel_filters(), used).mfcc, expected.mfcc)
+        np.testing.assert_array_equal(
+            song_features(Recording.of(clip), mel_filters(), used).mfcc, expected.mfcc
+        )

@@ -12,6 +12,7 @@ FILES = [
     "vocabulary.json",
     "text.safetensors",
     "encoder.onnx",
+    "scan.onnx",
     "audio.safetensors",
 ]
 

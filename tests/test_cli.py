@@ -108,8 +108,8 @@ def test_a_missing_extra_is_named(run, monkeypatch):
     assert ".[train]" in err
 
 
-def test_the_demo_shows_three_different_lists(tmp_path, capsys):
-    runpy.run_path(str(Path(__file__).parents[1] / "examples/demo.py"))["main"](tmp_path)
+def test_the_demo_shows_three_different_lists(tmp_path, capsys, shipped):
+    runpy.run_path(str(Path(__file__).parents[1] / "examples/demo.py"))["main"](tmp_path, shipped)
     lists = [part.splitlines()[1:5] for part in capsys.readouterr().out.split(f"{LINE}  ")[1:]]
     plain, calm, harsh = (set(" ".join(rows).split()) for rows in lists)
     assert len(plain) == 20

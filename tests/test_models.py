@@ -126,7 +126,7 @@ def test_a_score_is_the_logit_less_surprise_times_log_frequency(corpus, trained,
     left, right = model.encoder.sides(line)
     query = torch.cat([left[0, 1], right[0, 1], torch.zeros(SETTINGS.song_block)])
     logits = (model.word_vectors() @ query + model.bias).numpy()
-    expected = logits - surprise * np.log(corpus.word_counts + 1)
+    expected = logits - surprise * np.log(corpus.word_counts + 10)
     found = completer.complete("the ___ in my heart", surprise=surprise).blanks[0].suggestions
     errors = [s.score - expected[corpus.vocabulary.ids([s.word])[0]] for s in found]
     assert np.ptp(errors) < 0.1

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from blankverse.cli import words
+from blankverse.cli.extras import needing_extra
 from blankverse.cli.terminal import printable
 from blankverse.errors import BlankverseError, RequestError
 
@@ -18,6 +19,11 @@ _COMMANDS: dict[str, tuple[str, Command | str]] = {
     # What each does, and its code or the extra that holds it.
     "complete": ("offer words for the blanks of a line", words.complete),
     "listen": ("list the words that a recording favours", words.listen),
+    "serve": ("serve the API from this one process", "serve"),
+    "gateway": ("run the stack's gateway", "gateway"),
+    "featurizer": ("run the stack's Celery worker", "featurizer"),
+    "encoder": ("run the stack's TorchServe", "encoder"),
+    "publish": ("roll a bundle into a running stack, or back", "gateway"),
     "train": ("train a bundle on a catalogue of songs", "train"),
     "refit": ("fit a bundle's audio part again, keeping its text part", "train"),
     "evaluate": ("score a bundle on songs that it has not seen", "train"),
@@ -53,24 +59,22 @@ def _run(argv: Sequence[str]) -> int:
         description="Words that fit the line, suit the music and are not the obvious ones.",
     )
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, (summary, command) in _COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary)
-        if argv and argv[0] == name:  # Only this one's code is imported.
-            add_arguments = _from_extra(name, command) if isinstance(command, str) else command
-            subparser.set_defaults(run=add_arguments(subparser))
-    arguments = parser.parse_args(argv or ["--help"])
-    run: Run = arguments.run
-    return run(arguments)
+    parsers = {
+        name: subparsers.add_parser(name, help=summary, description=summary)
+        for name, (summary, _) in _COMMANDS.items()
+    }
+    name = argv[0] if argv else "--help"
+    if name not in _COMMANDS:
+        parser.parse_args([name])  # Shows the help, or refuses the name.
+    _, command = _COMMANDS[name]
+    if not isinstance(command, str):
+        return command(parsers[name])(parser.parse_args(argv))
+    with needing_extra(command, f"`blankverse {name}`"):
+        return _from_extra(name)(parsers[name])(parser.parse_args(argv))
 
 
-def _from_extra(name: str, extra: str) -> Command:
+def _from_extra(name: str) -> Command:
     from importlib.metadata import entry_points
 
-    try:
-        command: Command = entry_points(group="blankverse.commands")[name].load()
-    except (KeyError, ModuleNotFoundError) as error:
-        raise BlankverseError(
-            f"`blankverse {name}` needs the {extra} extra. In the checkout, run: "
-            f'pip install ".[{extra}]"'
-        ) from error
+    command: Command = entry_points(group="blankverse.commands")[name].load()
     return command

@@ -8,21 +8,21 @@ from typing import Any
 import msgspec
 
 from blankverse.cli import terminal
-from blankverse.completer import Completer
 from blankverse.errors import BlankverseError, RequestError
 from blankverse.files import read_text
+from blankverse.finder import WordFinder
 from blankverse.messages import Request
 
 _REQUESTS_AT_ONCE = 512
 _EXAMPLE = '{"line": "I ___ you"}'
 
 
-def run_batch(completer: Completer, path: Path, defaults: dict[str, Any]) -> bool:
+def run_batch(finder: WordFinder, path: Path, defaults: dict[str, Any]) -> bool:
     """Whether every request was answered."""
     answered = True
     for rows in _groups(path):
         requests = [_request(row, defaults) for row in rows if row.strip()]
-        replies = iter(completer.complete_many([r for r in requests if isinstance(r, Request)]))
+        replies = iter(finder.complete_many([r for r in requests if isinstance(r, Request)]))
         for request in requests:
             reply = next(replies) if isinstance(request, Request) else request
             if isinstance(reply, BlankverseError):

@@ -8,8 +8,10 @@ from typing import Any
 
 from blankverse.cli import terminal
 from blankverse.cli.batch import run_batch
+from blankverse.cli.extras import needing_extra
 from blankverse.completer import Completer
-from blankverse.errors import BlankverseError, RequestError
+from blankverse.errors import BlankverseError, RequestError, ServiceError
+from blankverse.finder import WordFinder
 from blankverse.messages import MAX_MUSIC_STRENGTH, Options
 
 BAD_INPUT = 2
@@ -17,7 +19,7 @@ BAD_INPUT = 2
 
 def report(error: BlankverseError) -> int:
     print(terminal.printable(f"blankverse: {error}"), file=sys.stderr)
-    return BAD_INPUT
+    return 1 if isinstance(error, ServiceError) else BAD_INPUT
 
 
 def complete(parser: argparse.ArgumentParser) -> Callable[[argparse.Namespace], int]:
@@ -54,7 +56,9 @@ def _add_shared_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--start", type=_seconds, metavar="TIME", help="hear from 45 or 0:45 on")
     parser.add_argument("--duration", type=_seconds, metavar="TIME", help="hear only this much")
     parser.add_argument("--explicit", action="store_true", help="allow profanity")
-    parser.add_argument("--model", metavar="PATH", help="a bundle other than the shipped one")
+    model = parser.add_mutually_exclusive_group()
+    model.add_argument("--model", metavar="PATH", help="a bundle other than the shipped one")
+    model.add_argument("--server", metavar="HOST:PORT", help="ask a server; https://... for TLS")
     parser.add_argument("--json", action="store_true", help="reply in JSON")
 
 
@@ -73,11 +77,19 @@ def _options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: flags[name] for name in Options.__annotations__ if flags.get(name) is not None}
 
 
+def _finder(arguments: argparse.Namespace) -> WordFinder:
+    if arguments.server is None:
+        return Completer.load(arguments.model)
+    with needing_extra("client", "--server"):
+        from blankverse.rpc.client import Client
+    return Client(arguments.server)
+
+
 def _complete(arguments: argparse.Namespace) -> int:
-    completer = Completer.load(arguments.model)
+    finder = _finder(arguments)
     if arguments.batch:
-        return 0 if run_batch(completer, arguments.batch, _options(arguments)) else BAD_INPUT
-    completion = completer.complete(arguments.line, **_options(arguments))
+        return 0 if run_batch(finder, arguments.batch, _options(arguments)) else BAD_INPUT
+    completion = finder.complete(arguments.line, **_options(arguments))
     if arguments.json:
         terminal.print_json(completion)
     else:
@@ -86,12 +98,12 @@ def _complete(arguments: argparse.Namespace) -> int:
 
 
 def _listen(arguments: argparse.Namespace) -> int:
-    completer = Completer.load(arguments.model)
+    finder = _finder(arguments)
     status = 0
     for audio in arguments.recordings:
         name = terminal.printable(audio)
         try:
-            words = completer.listen(audio, **_options(arguments))
+            words = finder.listen(audio, **_options(arguments))
         except BlankverseError as error:
             status = report(error)
             if arguments.json:

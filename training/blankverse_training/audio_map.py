@@ -32,7 +32,7 @@ _RIDGE = 600.0
 _DAMPING = 2.0
 """In mean variances. It keeps the map to the directions in which songs' topics really differ."""
 _MIN_TRUST = 0.1
-_BOLDNESS = 1.5
+_BOLDNESS = 1.2
 """The default music strength, in multiples of the one that best predicts unseen lyrics."""
 
 

@@ -1,18 +1,14 @@
 """Turns a trained model into a bundle's files, and writes them."""
 
-import io
 import shutil
 import tempfile
-import warnings
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-import onnx
 import safetensors.numpy
-import torch
 
 from blankverse import manifest
 from blankverse.arrays import Floats, Int8Table
@@ -21,8 +17,8 @@ from blankverse.bundle import Words, checksum
 from blankverse.content import is_profane
 from blankverse.errors import TrainingError
 from blankverse.manifest import Cosine, Manifest, Softmax
-from blankverse.torch_encoder import TorchEncoder
 from blankverse.vocabulary import FIRST_WORD
+from blankverse_training import graphs
 from blankverse_training.corpus import Corpus
 from blankverse_training.models import Model, SoftmaxModel
 from blankverse_training.offering import offered_words
@@ -31,8 +27,8 @@ Files = dict[str, bytes]
 
 _TYPICAL_SHARE = 0.1
 """The paper's section 5.4: the top 10% by document frequency are typical."""
-_DEFAULT_SURPRISE = 0.5
-_COUNT_FLOOR = 1.0
+_DEFAULT_SURPRISE = 0.65
+_COUNT_FLOOR = 10.0
 """Added to each word's count, so that surprise does not lift words that were hardly trained."""
 
 
@@ -56,8 +52,10 @@ def text_part(
         commonest = np.argsort(-corpus.document_frequency[ids], kind="stable")
         typical = {keys[row] for row in commonest[: round(_TYPICAL_SHARE * len(ids))]}
 
+    table = Int8Table.quantize(vectors)
     arrays = {
-        **Int8Table.quantize(vectors).to_arrays("words"),
+        **table.to_arrays("words"),
+        "words.lengths": np.linalg.norm(table.rows(), axis=1),
         "words.atypical": np.array([key not in typical for key in keys]),
         "words.explicit": np.array([is_profane(key) for key in keys]),
     }
@@ -70,7 +68,8 @@ def text_part(
     files = {
         manifest.VOCABULARY: msgspec.json.encode(words),
         manifest.TEXT: safetensors.numpy.save(arrays),
-        manifest.ENCODER: _graph(model.encoder),
+        manifest.ENCODER: graphs.encoder_graph(model.encoder),
+        manifest.SCAN: graphs.scan_graph(*vectors.shape),
     }
     return files, ranking
 
@@ -82,31 +81,6 @@ def _with_tail(vectors: Floats, *columns: np.typing.NDArray[Any]) -> tuple[Float
     units = np.abs(tail).max(axis=0).clip(min=1e-6) / np.median(np.abs(vectors).max(axis=1))
     ranking = Softmax(float(units[0]), float(units[1]), _DEFAULT_SURPRISE)
     return np.hstack([vectors, tail / units], dtype=np.float32), ranking
-
-
-def _graph(encoder: TorchEncoder) -> bytes:
-    """The encoder in ONNX, naming its weights but not holding them: the bundle has one copy."""
-    inputs = ["left", "right", "bag"]
-    exported = io.BytesIO()
-    with warnings.catch_warnings():
-        # The newer exporter unrolls an LSTM to one length; this one keeps it a single operator.
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            encoder.eval(),
-            tuple(torch.ones(2, 3, dtype=torch.int64) for _ in inputs),
-            exported,  # type: ignore[arg-type]
-            input_names=inputs,
-            output_names=["blocks"],
-            dynamic_axes={name: {0: "blanks", 1: f"{name}_length"} for name in inputs},
-            do_constant_folding=False,
-            opset_version=18,
-            dynamo=False,
-        )
-    graph = onnx.load_from_string(exported.getvalue())
-    for weights in graph.graph.initializer:
-        onnx.external_data_helper.set_external_data(weights, manifest.TEXT)
-        weights.ClearField("raw_data")
-    return bytes(graph.SerializeToString())
 
 
 def audio_part(audio: AudioModel) -> Files:

@@ -29,7 +29,7 @@ _FRAGMENTS = """
     lux mam mas med mes mil min moi mos mot mun mus nae nee non nos oho ope opp ops pah pas phi poi
     pol pom qua quo rec reg rel res rah sci sen sim sis sou tam tel tho tum tun uni val vol wot yer
     aint cant wont shes whats wheres hows whys thru nite ting tings ness lite ling ital sens tron
-    nous mots pres prob para dona yous buts poms blat mach situ isms gens sous semi
+    nous mots pres prob para dona yous buts poms blat mach situ isms gens sous semi pips
 """
 _NEVER = {*_LABELS.split(), *_FRAGMENTS.split()}
 _NO_WORD = regex.compile(r".{1,2}(?:'s)?|[^aeiouy]+|.*\d.*|(?=[ivxl]+$)l?x{0,3}(?:ix|iv|v?i{0,3})")
@@ -39,6 +39,8 @@ _ENGLISH_SHARE = 0.7
 """A catalogue is taken for English if the dictionary knows this share of its words."""
 _NAME_SHARE = 0.001
 """The share of songs that a name must be in."""
+_APOSTROPHE_S_SHARE = 0.007
+"""The same for a word in `'s`. The rest fit almost anywhere, and would crowd out real finds."""
 _OWN_WORD_SHARE = 0.03
 """The share of songs that makes a word the catalogue's own, whatever the dictionary says."""
 
@@ -69,8 +71,7 @@ def _english_spelling(key: str, songs: int, all_songs: int) -> str | None:
         return key if own and not _lacks_apostrophe(key) else None
     if spelling[0].isupper() and not key.startswith("i'"):
         return spelling if len(key) > 3 and songs >= _NAME_SHARE * all_songs else None
-    # What one song alone has with an apostrophe is as often a misspelled plural.
-    return None if key.endswith("'s") and songs < 3 else spelling
+    return None if key.endswith("'s") and songs < _APOSTROPHE_S_SHARE * all_songs else spelling
 
 
 def _lacks_apostrophe(key: str) -> bool:

@@ -15,7 +15,8 @@ from blankverse.errors import AudioError
 from blankverse.feature_cache import FeatureCache
 from blankverse.features import FFT_SAMPLES, MEL_BANDS, SAMPLE_RATE
 from blankverse.messages import Section
-from blankverse.songs import naming, song_features
+from blankverse.recording import Recording, naming
+from blankverse.songs import song_features
 from blankverse_training.catalogue import Skip, Song
 from blankverse_training.settings import Settings
 
@@ -52,8 +53,8 @@ def hear(
 
 def _patches(path: Path, filters: Floats, cache: FeatureCache, ignore_level: bool) -> Floats | str:
     try:
-        with naming(str(path)):
-            features = song_features(path, filters, cache)
+        with naming(path):
+            features = song_features(Recording.of(path), filters, cache)
             return patches(heard_frames(features, Section(), ignore_level=ignore_level))
     except AudioError as error:
         return str(error)

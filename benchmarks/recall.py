@@ -1,0 +1,69 @@
+"""Recall@20 of Qdrant's search against the exact one. With `QDRANT_URL`, on that server."""
+
+import argparse
+import tempfile
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.inputs import distinct_lines, median_ms
+from blankverse import Completer, Request
+from blankverse.bundle import Bundle
+from blankverse.encoder import OnnxEncoder
+from blankverse.feature_cache import FeatureCache
+from blankverse.index import ExactIndex, Hits, Search, WordIndex
+from blankverse.songs import LocalSongs
+from blankverse_services import index
+from blankverse_services.config import Config
+from blankverse_services.index.collection import QdrantIndex, build
+
+
+class _Recorder(ExactIndex):
+    def search(self, searches: Sequence[Search]) -> list[Hits]:
+        self.searches = list(searches)
+        return super().search(searches)
+
+
+def searches_of(bundle: Bundle, requests: Sequence[Request]) -> list[Search]:
+    """What a `Completer` asks its index for these requests."""
+    recorder = _Recorder(bundle)
+    Completer(bundle, OnnxEncoder(bundle), recorder, LocalSongs(FeatureCache())).complete_many(
+        requests
+    )
+    return recorder.searches
+
+
+def recall(words: WordIndex, bundle: Bundle, searches: Sequence[Search]) -> float:
+    pairs = zip(words.search(searches), ExactIndex(bundle).search(searches), strict=True)
+    return float(
+        np.concatenate([np.isin(best.rows[:20], found.rows[:20]) for found, best in pairs]).mean()
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data, bundle = parser.parse_args().data, Bundle()
+    lines, song = distinct_lines(data)[-400:], data / "music/sad.mp3"
+    kinds = {
+        "all three blocks, no filter": [Request(x, audio=song, explicit=True) for x in lines],
+        "no song block": [Request(line) for line in lines],
+        "left block alone": [Request(f"{line.split('___')[0]} the") for line in lines],
+        "surprise 1": [Request(line, surprise=1) for line in lines],
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        config = Config.from_environment(model_store=folder)
+        with closing(index.collection_of(config, "recall")) as collection:
+            build(collection, bundle)
+            words = QdrantIndex(collection, bundle)
+            for kind, requests in kinds.items():
+                searches = searches_of(bundle, requests)
+                took = median_ms(words.search, [[search] for search in searches])
+                print(f"{kind:<32}{recall(words, bundle, searches):>7.4f}{took:>7.2f} ms")
+            collection.drop()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""The calls that a word-finder answers, whether its model is in this process or on a server."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Unpack
+
+from blankverse.errors import BlankverseError, RequestError
+from blankverse.messages import Audio, Completion, Options, Request, Suggestion
+
+
+class WordFinder(ABC):
+    def complete(self, line: str, **options: Unpack[Options]) -> Completion:
+        """Words for each blank of `line`, or for its end. `Request` describes the options."""
+        return self.answer(Request(line, **options))
+
+    def answer(self, request: Request) -> Completion:
+        (reply,) = self.complete_many([request])
+        if isinstance(reply, BlankverseError):
+            raise reply
+        return reply
+
+    @abstractmethod
+    def complete_many(self, requests: Sequence[Request]) -> list[Completion | BlankverseError]:
+        """Several times faster than one by one. A bad request gets its error in its place."""
+
+    def listen(
+        self,
+        audio: Audio,
+        *,
+        n: int = 20,
+        start: float = 0.0,
+        duration: float | None = None,
+        explicit: bool = False,
+    ) -> list[Suggestion]:
+        """The words that this music favours, whatever the line."""
+        if audio is None:
+            raise RequestError("listen needs audio: the path of an audio file, or its bytes.")
+        return self._listen(Request("", n, audio, start, duration, explicit=explicit))
+
+    @abstractmethod
+    def _listen(self, request: Request) -> list[Suggestion]: ...

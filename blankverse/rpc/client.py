@@ -1,0 +1,179 @@
+"""A `Completer` whose model is on a server."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import grpc
+
+from blankverse.errors import BlankverseError, DeadlineError, FileError, SongNotFoundError
+from blankverse.finder import WordFinder
+from blankverse.messages import Audio, Completion, Request, Suggestion
+from blankverse.recording import Recording, naming
+from blankverse.rpc import status, wire
+from blankverse.v1 import blankverse_pb2 as api
+from blankverse.v1.blankverse_pb2_grpc import BlankverseStub
+
+Reply = TypeVar("Reply")
+
+_CHUNK_BYTES = 2**20
+_SONG_SECONDS = 600.0
+"""How long an upload may take, and then its featurizing."""
+_POLL_SECONDS = 20.0
+
+
+class Client(WordFinder):
+    """Takes audio as `Completer` does, and uploads it whenever the server does not hold it."""
+
+    def __init__(
+        self,
+        server: str,
+        *,
+        api_key: str | None = None,
+        trusted_certificate: str | os.PathLike[str] | None = None,
+        timeout: float = 30.0,
+    ) -> None:
+        """`server` is `HOST:PORT`, or `https://HOST:PORT` for TLS.
+
+        The key and the certificate default to `BLANKVERSE_API_KEY` and `BLANKVERSE_TLS_CA`.
+        """
+        self._server = server
+        self._timeout = timeout
+        api_key = api_key or os.environ.get("BLANKVERSE_API_KEY")
+        self._metadata = (("authorization", f"Bearer {api_key}"),) if api_key else ()
+        self._channel = _channel(server, trusted_certificate or os.environ.get("BLANKVERSE_TLS_CA"))
+        self._stub = BlankverseStub(self._channel)
+        self._file_id = lru_cache(maxsize=256)(Recording.song_id)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def complete_many(self, requests: Sequence[Request]) -> list[Completion | BlankverseError]:
+        return [reply for batch in _batches(requests) for reply in self._complete_batch(batch)]
+
+    def _listen(self, request: Request) -> list[Suggestion]:
+        assert request.audio is not None
+        message = api.GetSongRequest(
+            id=self.upload(request.audio),
+            favoured_words=request.n,
+            start=wire.duration(request.start),
+            duration=wire.duration(request.duration),
+            explicit=request.explicit,
+        )
+        with naming(request.audio):
+            return wire.read_suggestions(self._call(self._stub.GetSong, message).favoured_words)
+
+    def upload(self, audio: Audio) -> str:
+        """The song's id, once it is ready. Nothing is sent if the server holds it already."""
+        with naming(audio):
+            recording = Recording.of(audio)
+            try:
+                song = self.song(self._song_id(recording))
+            except SongNotFoundError:
+                song = api.Song()
+            if song.state not in (api.Song.PENDING, api.Song.READY):
+                with recording.open() as file:
+                    chunks = iter(partial(file.read, _CHUNK_BYTES), b"")
+                    messages = (api.UploadSongRequest(chunk=chunk) for chunk in chunks)
+                    song = self._call(self._stub.UploadSong, messages, _SONG_SECONDS)
+            give_up = time.monotonic() + _SONG_SECONDS
+            while song.state == api.Song.PENDING:
+                if time.monotonic() > give_up:
+                    raise DeadlineError("The server has not featurized the song yet. Try later.")
+                song = self.song(song.id, wait=_POLL_SECONDS)
+            if song.state == api.Song.FAILED:
+                raise status.from_message(song.failure)
+            return song.id
+
+    def song(self, song_id: str, *, wait: float = 0.0) -> api.Song:
+        message = api.GetSongRequest(id=song_id, wait=wire.duration(wait))
+        return self._call(self._stub.GetSong, message, wait + self._timeout)
+
+    def delete_song(self, song_id: str) -> None:
+        self._call(self._stub.DeleteSong, api.DeleteSongRequest(id=song_id))
+
+    def model(self) -> api.Model:
+        return self._call(self._stub.GetModel, api.GetModelRequest())
+
+    def _song_id(self, recording: Recording) -> str:
+        return self._file_id(recording) if recording.is_file else recording.song_id()
+
+    def _complete_batch(self, requests: Sequence[Request]) -> list[Completion | BlankverseError]:
+        """Hopes that the server holds each song, and mends that for the requests that fail."""
+        replies = self._ask(requests, lambda audio: self._song_id(Recording.of(audio)))
+        again = [
+            number
+            for number, reply in enumerate(replies)
+            if requests[number].audio is not None and isinstance(reply, BlankverseError)
+        ]
+        second_replies = self._ask([requests[number] for number in again], self.upload)
+        for number, reply in zip(again, second_replies, strict=True):
+            replies[number] = reply
+        return replies
+
+    def _ask(
+        self, requests: Sequence[Request], identify: Callable[[Audio], str]
+    ) -> list[Completion | BlankverseError]:
+        ids: dict[Audio | None, str | BlankverseError | None] = {None: None}
+        for audio in {request.audio for request in requests if request.audio is not None}:
+            try:
+                with naming(audio):
+                    ids[audio] = identify(audio)
+            except BlankverseError as error:
+                ids[audio] = error
+        batch = api.BatchCompleteRequest()
+        for request in requests:
+            if not isinstance(song_id := ids[request.audio], BlankverseError):
+                batch.requests.append(wire.request_message(request, song_id))
+        results = iter(
+            self._call(self._stub.BatchComplete, batch).results if batch.requests else ()
+        )
+        return [
+            failure
+            if isinstance(failure := ids[r.audio], BlankverseError)
+            else _read(next(results))
+            for r in requests
+        ]
+
+    def _call(self, method: Callable[..., Reply], message: Any, timeout: float = 0.0) -> Reply:
+        try:
+            return method(message, timeout=timeout or self._timeout, metadata=self._metadata)
+        except grpc.RpcError as failure:
+            raise status.from_rpc_error(failure, self._server) from None
+
+
+def _read(result: api.BatchResult) -> Completion | BlankverseError:
+    if result.HasField("error"):
+        return status.from_message(result.error)
+    return wire.read_completion(result.completion)
+
+
+def _batches(requests: Sequence[Request]) -> Iterator[Sequence[Request]]:
+    first, blanks = 0, 0.0
+    for number, share in enumerate(map(wire.batch_share, requests)):
+        if (blanks := blanks + share) > wire.MAX_BATCH_BLANKS:
+            yield requests[first:number]
+            first, blanks = number, share
+    yield requests[first:]
+
+
+def _channel(server: str, certificate: str | os.PathLike[str] | None) -> grpc.Channel:
+    # After an outage, gRPC would by default wait up to two minutes before it tried again.
+    options = [("grpc.max_reconnect_backoff_ms", 1000)]
+    if not server.startswith("https://"):
+        return grpc.insecure_channel(server.removeprefix("http://"), options)
+    try:
+        roots = Path(certificate).read_bytes() if certificate else None
+    except OSError as error:
+        raise FileError(f"Cannot read {certificate}: {error.strerror}. Check the path.") from error
+    credentials = grpc.ssl_channel_credentials(roots)
+    return grpc.secure_channel(server.removeprefix("https://"), credentials, options)

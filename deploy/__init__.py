@@ -1,0 +1,1 @@
+"""Ways to run the stack: natively under supervisord, or in containers."""

@@ -1,0 +1,203 @@
+"""The whole stack on this machine, under supervisord: `python -m deploy.native up|down`."""
+
+import argparse
+import json
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from blankverse.errors import BlankverseError, UnavailableError
+from blankverse_services.config import Config, ConfigError
+from blankverse_services.probe import is_up
+
+_HERE = Path(__file__).resolve().parent
+_SERVICES = ("gateway", "featurizer", "encoder")
+# Redis and Prometheus keep off their usual ports, on which a system's own may be running.
+_PORTS = {"REDIS_PORT": 16379, "PROMETHEUS_PORT": 19090} | {
+    f"BLANKVERSE_{name.upper()}": getattr(Config(), name)
+    for name in Config.__struct_fields__
+    if name.endswith("_port")
+}
+_GATEWAY_PORTS = ("BLANKVERSE_GRPC_PORT", "BLANKVERSE_GATEWAY_METRICS_PORT")
+_PATIENCE_SECONDS = 120
+
+
+def free_ports() -> dict[str, str]:
+    """Settings with which a stack can run beside any other."""
+    with ExitStack() as held:
+        sockets = {
+            name: held.enter_context(socket.create_server(("127.0.0.1", 0))) for name in _PORTS
+        }
+        return {name: str(server.getsockname()[1]) for name, server in sockets.items()}
+
+
+class Stack:
+    """Its data, logs and settings are in `folder`, and outlive it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self._saved = self.folder / "environment.json"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """What commands such as `blankverse publish` need to reach this stack."""
+        return {**os.environ, **json.loads(self._saved.read_text())}
+
+    @property
+    def config(self) -> Config:
+        return Config.from_environment(self.environment)
+
+    def up(self, settings: Mapping[str, str]) -> None:
+        """Returns once the gateway completes lines."""
+        self.down()
+        try:
+            self._configure(settings)
+            self._run("supervisor.supervisord", "-c", _HERE / "supervisord.conf")
+            self._run("blankverse", "publish")
+            self.wait_until_up()
+        except BaseException:
+            self.down()
+            raise
+
+    @contextmanager
+    def replica(self) -> Iterator[int]:
+        """One more gateway for a while. Gives its port."""
+        ports = {name: port for name, port in free_ports().items() if name in _GATEWAY_PORTS}
+        environment = self.environment | ports
+        command = [sys.executable, "-m", "blankverse", "gateway"]
+        with subprocess.Popen(command, env=environment) as gateway:
+            try:
+                config = Config.from_environment(environment)
+                self.wait_until_up(config)
+                yield config.grpc_port
+            finally:
+                gateway.terminate()
+
+    def wait_until_up(self, config: Config | None = None) -> None:
+        give_up = time.monotonic() + _PATIENCE_SECONDS
+        while waiting := [name for name in _SERVICES if not is_up(name, config or self.config)]:
+            if time.monotonic() > give_up:
+                raise UnavailableError(f"The {waiting[0]} did not start. See {self.folder}/logs.")
+            time.sleep(0.2)
+
+    def control(self, *arguments: str) -> str:
+        """Runs `supervisorctl`, as in `control("restart", "redis")`."""
+        return self._run("supervisor.supervisorctl", "-c", _HERE / "supervisord.conf", *arguments)
+
+    def processes(self, service: str | None = None) -> list[psutil.Process]:
+        """Found by their environment, so that one whose parent was killed is found too."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                marks = process.environ()
+                named = marks.get("SUPERVISOR_PROCESS_NAME")
+                if marks.get("BLANKVERSE_STACK") == str(self.folder) and service in (None, named):
+                    found.append(process)
+        return found
+
+    def down(self) -> None:
+        if (pid_file := self.folder / "supervisord.pid").exists():
+            supervisor = pid_file.read_text().strip()
+            self._stop(signal.SIGTERM, lambda pid: str(pid) == supervisor)
+        self._stop(signal.SIGKILL, lambda pid: True)
+        if self._saved.exists():
+            shutil.rmtree(self.environment["TMPDIR"], ignore_errors=True)
+            self._saved.unlink()
+
+    def _stop(self, how: signal.Signals, chosen: Callable[[int], bool]) -> None:
+        def running() -> list[psutil.Process]:
+            return [process for process in self.processes() if chosen(process.pid)]
+
+        for process in running():
+            with suppress(psutil.Error):
+                process.send_signal(how)
+        give_up = time.monotonic() + _PATIENCE_SECONDS
+        while running() and time.monotonic() < give_up:
+            time.sleep(0.1)
+
+    def _configure(self, settings: Mapping[str, str]) -> None:
+        ports = {name: settings.get(name, str(port)) for name, port in _PORTS.items()}
+        for name, port in ports.items():
+            try:
+                socket.create_server(("127.0.0.1", int(port))).close()
+            except OSError:
+                raise ConfigError(f"Port {port} is in use. Set {name} to a free one.") from None
+        (self.folder / "logs").mkdir(parents=True, exist_ok=True)
+        self.folder.chmod(0o700)
+        password = secrets.token_hex(16)
+        environment = {
+            **{k: v for k, v in settings.items() if k.startswith(("BLANKVERSE_", "QDRANT_"))},
+            **ports,
+            "BLANKVERSE_MODEL_STORE": str(
+                Path(Config.from_environment(settings).model_store).resolve()
+            ),
+            "BLANKVERSE_UPLOAD_FOLDER": str(self.folder / "uploads"),
+            "BLANKVERSE_REDIS_URL": f"redis://:{password}@127.0.0.1:{ports['REDIS_PORT']}/0",
+            "RUN": str(self.folder),
+            "PYTHON": sys.executable,
+            "TMPDIR": tempfile.mkdtemp(prefix="bv-"),  # Short, as it holds Unix sockets.
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        self._saved.write_text(json.dumps(environment, indent=2))
+        (self.folder / "redis.conf").write_text(
+            f"{(_HERE / 'redis.conf').read_text()}\nbind 127.0.0.1\nport {ports['REDIS_PORT']}\n"
+            f"requirepass {password}\nset-proc-title no\n"  # A title would overwrite its marks.
+        )
+        targets = {name: ports[f"BLANKVERSE_{name.upper()}_METRICS_PORT"] for name in _SERVICES}
+        interval = settings.get("PROMETHEUS_INTERVAL", "5s")
+        prometheus = {
+            "global": {"scrape_interval": interval, "evaluation_interval": interval},
+            "rule_files": [str(_HERE / "prometheus/alerts.yml")],
+            "scrape_configs": [
+                {"job_name": name, "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}
+                for name, port in targets.items()
+            ],
+        }
+        (self.folder / "prometheus.yml").write_text(json.dumps(prometheus, indent=2))
+
+    def _run(self, module: str, *arguments: object) -> str:
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        environment = self.environment | {"BLANKVERSE_STACK": str(self.folder)}
+        done = subprocess.run(
+            command, env=environment, stdout=subprocess.PIPE, text=True, check=False
+        )
+        if done.returncode:
+            raise UnavailableError(
+                f"{module} failed. {done.stdout.strip()} See {self.folder}/logs."
+            )
+        return done.stdout
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["up", "down"])
+    stack = Stack(Path("build/stack"))
+    if parser.parse_args().action == "down":
+        stack.down()
+        return
+    stack.up(os.environ)
+    address = f"127.0.0.1:{stack.config.grpc_port}"
+    print(
+        f"The stack is up. Its logs are in build/stack/logs, and `make down` stops it.\n"
+        f"  gRPC        {address}\n"
+        f"  Prometheus  http://127.0.0.1:{stack.environment['PROMETHEUS_PORT']}\n"
+        f'Try: .venv/bin/blankverse complete "The ___ in my heart" --server {address}'
+    )
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BlankverseError as error:
+        sys.exit(str(error))

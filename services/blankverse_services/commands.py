@@ -1,0 +1,97 @@
+"""The subcommands that run services. Each imports only what its own extra installs."""
+
+import argparse
+import logging
+import os
+import tempfile
+
+from blankverse.bundle import Bundle
+from blankverse.cli import Run
+from blankverse_services.config import Config
+
+_EPILOG = "Other settings are environment variables: see docs/deployment.md."
+
+
+def serve(parser: argparse.ArgumentParser) -> Run:
+    parser.add_argument("--model", metavar="PATH", help="a bundle other than the shipped one")
+    _add_address(parser)
+
+    def run(arguments: argparse.Namespace) -> int:
+        from blankverse_services.gateway.running import run_embedded
+
+        run_embedded(_config(arguments), Bundle(arguments.model))
+        return 0
+
+    return run
+
+
+def gateway(parser: argparse.ArgumentParser) -> Run:
+    _add_address(parser)
+
+    def run(arguments: argparse.Namespace) -> int:
+        from blankverse_services.gateway.running import run_gateway
+
+        run_gateway(_config(arguments))
+        return 0
+
+    return run
+
+
+def featurizer(parser: argparse.ArgumentParser) -> Run:
+    parser.epilog = _EPILOG
+
+    def run(arguments: argparse.Namespace) -> int:
+        config = _config(arguments)
+        with tempfile.TemporaryDirectory(prefix="blankverse-metrics-") as folder:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            from blankverse_services.featurizer import worker
+
+            worker.run(config)
+        return 0
+
+    return run
+
+
+def encoder(parser: argparse.ArgumentParser) -> Run:
+    parser.epilog = _EPILOG
+
+    def run(arguments: argparse.Namespace) -> int:
+        import ts  # noqa: F401 - If it is missing, the extra gets named.
+
+        from blankverse_services.encoder import launcher
+
+        launcher.run(_config(arguments))
+
+    return run
+
+
+def publish(parser: argparse.ArgumentParser) -> Run:
+    parser.epilog = _EPILOG
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "bundle", nargs="?", help="default: the one last published, or at first the shipped one"
+    )
+    which.add_argument("--back", action="store_true", help="return to the model before this one")
+
+    def run(arguments: argparse.Namespace) -> int:
+        from blankverse_services import rollout
+
+        bundle = Bundle(arguments.bundle) if arguments.bundle else None
+        pointer = rollout.publish(_config(arguments), bundle, back=arguments.back)
+        print(f"The model {pointer.current} is in service.")
+        return 0
+
+    return run
+
+
+def _add_address(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EPILOG
+    parser.add_argument("--host", help="default: 127.0.0.1; any other needs an API key")
+    parser.add_argument("--grpc-port", type=int, metavar="PORT", help="default: 50051")
+
+
+def _config(arguments: argparse.Namespace) -> Config:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("blankverse_services").setLevel(logging.INFO)
+    flags = {k: v for k, v in vars(arguments).items() if k in Config.__struct_fields__}
+    return Config.from_environment(**flags)

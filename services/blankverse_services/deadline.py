@@ -1,0 +1,28 @@
+"""Carries a call's deadline down to the remote parts, past the `Completer`, which needs none."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from blankverse.errors import DeadlineError
+
+_LONGEST_WAIT_SECONDS = 10.0
+_deadline = ContextVar("deadline", default=float("inf"))
+
+
+@contextmanager
+def within(seconds: float) -> Iterator[None]:
+    token = _deadline.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def seconds_left() -> float:
+    """How long the next step may wait. Work for a caller who has given up stops here."""
+    left = _deadline.get() - time.monotonic()
+    if left <= 0:
+        raise DeadlineError("The call's deadline has passed. Allow it more time.")
+    return min(left, _LONGEST_WAIT_SECONDS)

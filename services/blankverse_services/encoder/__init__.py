@@ -1,0 +1,1 @@
+"""The encoder on TorchServe: its handler, its launcher and its clients."""

@@ -1,0 +1,52 @@
+"""The encoder interface, over TorchServe's gRPC API."""
+
+from collections.abc import Sequence
+
+import grpc
+import msgspec
+import numpy as np
+
+from blankverse.arrays import Floats
+from blankverse.encoder import Context
+from blankverse.errors import ServiceError, UnavailableError
+from blankverse.vocabulary import EDGE
+from blankverse_services import deadline
+from blankverse_services.config import Config
+from blankverse_services.encoder.inference_pb2 import PredictionsRequest
+from blankverse_services.encoder.inference_pb2_grpc import InferenceAPIsServiceStub
+
+PROBE = [Context([EDGE], [EDGE])]
+"""TorchServe's own ping is healthy even while a handler cannot load, so readiness encodes this."""
+
+
+def connect(config: Config) -> grpc.Channel:
+    options = [
+        ("grpc.initial_reconnect_backoff_ms", 200),
+        ("grpc.max_reconnect_backoff_ms", 500),
+        ("grpc.dns_min_time_between_resolutions_ms", 1000),
+        ("grpc.enable_http_proxy", 0),
+        ("grpc.enable_retries", 0),
+        ("grpc.max_receive_message_length", -1),
+    ]
+    return grpc.insecure_channel(f"{config.encoder_host}:{config.encoder_port}", options)
+
+
+class TorchServeEncoder:
+    """Each model is registered under its fingerprint, so a request can only reach its own."""
+
+    def __init__(self, channel: grpc.Channel, fingerprint: str) -> None:
+        self._stub = InferenceAPIsServiceStub(channel)
+        self._fingerprint = fingerprint
+
+    def encode(self, contexts: Sequence[Context]) -> Floats:
+        request = PredictionsRequest(
+            model_name=self._fingerprint, input={"contexts": msgspec.msgpack.encode(contexts)}
+        )
+        try:
+            reply = self._stub.Predictions(request, timeout=deadline.seconds_left())
+        except grpc.RpcError as error:
+            deadline.seconds_left()  # If it was the caller's time that ran out, say so.
+            raise UnavailableError("The encoder is down. Try again in a few seconds.") from error
+        if not reply.prediction:
+            raise ServiceError("The encoder refused the line. Run one release in all services.")
+        return np.frombuffer(reply.prediction, np.float32).reshape(len(contexts), -1)

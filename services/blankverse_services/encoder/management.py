@@ -1,0 +1,70 @@
+"""Builds a bundle's TorchServe archive, and loads and unloads it."""
+
+import tempfile
+import urllib.error
+import urllib.request
+from http import HTTPStatus
+from pathlib import Path
+
+import msgspec
+from model_archiver import ModelArchiverConfig
+from model_archiver.model_packaging import generate_model_archive
+
+from blankverse.errors import UnavailableError
+from blankverse_services.config import Config
+
+# Only a name, so that an archive runs the installed release's code, whenever it was built.
+_HANDLER = """\
+from blankverse_services.encoder.handler import EncoderHandler
+
+_handler = EncoderHandler()
+
+
+def handle(requests, context):
+    return _handler.handle(requests, context) if requests else _handler.initialize(context)
+"""
+
+
+def build_archive(archive: Path, files: list[Path], workers: int, handler: str = _HANDLER) -> None:
+    """The model takes the archive's name."""
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    # A delay of 0 would mean 100 ms.
+    settings = {"minWorkers": workers, "maxWorkers": workers, "batchSize": 32, "maxBatchDelay": 1}
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=archive.parent.parent) as scratch:
+        Path(scratch, "handler.py").write_text(handler)
+        Path(scratch, "settings.yaml").write_bytes(msgspec.json.encode(settings))
+        recipe = ModelArchiverConfig(
+            model_name=archive.stem,
+            version="1",
+            handler=f"{scratch}/handler.py",
+            config_file=f"{scratch}/settings.yaml",
+            extra_files=",".join(map(str, files)),
+            export_path=scratch,
+            archive_format="zip-store",
+        )
+        generate_model_archive(recipe)
+        Path(scratch, archive.name).replace(archive)
+
+
+def load(config: Config, archive: Path) -> None:
+    _request(config, "POST", f"models?url={archive.name}&synchronous=true", HTTPStatus.CONFLICT)
+
+
+def unload(config: Config, archive: Path) -> None:
+    _request(config, "DELETE", f"models/{archive.stem}", HTTPStatus.NOT_FOUND)
+    archive.unlink(missing_ok=True)
+
+
+def _request(config: Config, method: str, path: str, already_so: HTTPStatus) -> None:
+    address = f"{config.encoder_host}:{config.encoder_management_port}"
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        direct.open(urllib.request.Request(f"http://{address}/{path}", method=method), timeout=180)
+    except urllib.error.HTTPError as error:
+        if error.code != already_so:
+            cause = " ".join(error.read().decode(errors="replace").split())
+            raise UnavailableError(
+                f"TorchServe refused the model ({cause}). See its log."
+            ) from error
+    except OSError as error:
+        raise UnavailableError(f"TorchServe is not up at {address}. Start the stack.") from error

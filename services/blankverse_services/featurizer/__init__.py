@@ -1,0 +1,1 @@
+"""Turns uploads into song vectors: a Celery worker, and what it shares with gateways."""

@@ -1,0 +1,71 @@
+"""The stack's song store, as a gateway sees it."""
+
+import logging
+from pathlib import Path
+
+from kombu.exceptions import KombuError
+from redis import RedisError
+
+from blankverse.arrays import Floats
+from blankverse.bundle import Bundle
+from blankverse.errors import AudioError, OverloadedError, SongNotReadyError
+from blankverse.messages import Audio, Section
+from blankverse_services.config import Config
+from blankverse_services.featurizer import jobs
+from blankverse_services.featurizer.ledger import Ledger
+from blankverse_services.metrics import CACHE
+from blankverse_services.redis_link import reaching_redis
+from blankverse_services.song_store import SongState, checked_id, not_found
+
+log = logging.getLogger(__name__)
+
+
+class RedisSongs:
+    def __init__(self, config: Config) -> None:
+        self.ledger = Ledger(config)
+        self._celery = jobs.celery_app(config)
+
+    @reaching_redis()
+    def add(self, song_id: str, upload: Path, bundle: Bundle) -> SongState:
+        state = self.ledger.state(song_id)
+        known = state is not None and state.failure is None
+        CACHE.labels("upload", "hit" if known else "miss").inc()
+        if not known:
+            # The file comes first, so that no pending song is ever without it.
+            raw_audio = upload.replace(self.ledger.raw_audio(song_id))
+            try:
+                if self.ledger.begin(song_id):
+                    jobs.send(self._celery, song_id)
+            except OverloadedError:
+                raw_audio.unlink(missing_ok=True)
+                raise
+            except (KombuError, RedisError):
+                log.warning("A job was not sent. If its song is pending, the worker will find it.")
+            if not self.ledger.is_pending(song_id):
+                raw_audio.unlink(missing_ok=True)
+        return self.state(song_id)
+
+    @reaching_redis()
+    def state(self, song_id: str) -> SongState:
+        if (state := self.ledger.state(song_id)) is None:
+            raise not_found()
+        return state
+
+    @reaching_redis()
+    def delete(self, song_id: str) -> None:
+        self.ledger.delete(song_id)
+
+    @reaching_redis()
+    def vector(self, bundle: Bundle, audio: Audio, section: Section) -> Floats:
+        """For another section or model than the worker's, it is derived from the features."""
+        song_id = checked_id(audio)
+        vector = self.ledger.vector(song_id, bundle.fingerprint, section)
+        CACHE.labels("vector", "miss" if vector is None else "hit").inc()
+        if vector is None:
+            if (features := self.ledger.features(song_id)) is None:
+                if failure := self.state(song_id).failure:
+                    raise AudioError(failure)
+                raise SongNotReadyError("The song is still being heard. Wait for it with GetSong.")
+            vector = bundle.audio.song_vector(features, section)
+            self.ledger.keep_vector(song_id, bundle.fingerprint, section, vector)
+        return vector

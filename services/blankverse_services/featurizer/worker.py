@@ -1,0 +1,135 @@
+"""The Celery worker. Import it only once `PROMETHEUS_MULTIPROC_DIR` is set."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import prometheus_client
+from celery import bootsteps
+from kombu.exceptions import KombuError
+from prometheus_client import multiprocess
+from redis import RedisError
+from redis.lock import Lock
+
+from blankverse.arrays import Floats
+from blankverse.audio import decode
+from blankverse.bundle import Bundle
+from blankverse.errors import BlankverseError
+from blankverse_services.config import Config
+from blankverse_services.featurizer import jobs
+from blankverse_services.featurizer.ledger import LEASE_SECONDS, Ledger
+from blankverse_services.model_store import ModelStore
+from blankverse_services.song_store import featurize
+
+log = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 3
+_SWEEP_SECONDS = 2.0
+_STRAY_SECONDS = 900
+"""A file that no pending song claims is deleted at this age, which no upload in progress has."""
+
+JOBS = prometheus_client.Histogram(
+    "blankverse_featurize_seconds",
+    "Time to featurize a song, by how it ended.",
+    ["outcome"],
+    buckets=(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60),
+)
+
+
+class Featurizer:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._ledger = Ledger(config)
+        self._store = ModelStore(config.model_store)
+        self._bundle = lru_cache(maxsize=1)(Bundle)
+
+    def hear(self, song_id: str) -> None:
+        """A job may arrive many times. Only the holder of the song's lease works on it."""
+        lease = self._ledger.lease(song_id)
+        if not lease.acquire():
+            return
+        try:
+            if attempt := self._ledger.attempt(song_id):
+                started = time.perf_counter()
+                outcome = self._try(song_id, attempt, lease)
+                JOBS.labels(outcome).observe(time.perf_counter() - started)
+        finally:
+            with suppress(RedisError):
+                lease.release()
+
+    def _try(self, song_id: str, attempt: int, lease: Lock) -> str:
+        if attempt > MAX_ATTEMPTS:
+            failure = f"Hearing it broke off {MAX_ATTEMPTS} times. Export it as MP3 or WAV."
+        else:
+            try:
+                bundle = self._bundle(self._store.bundle(self._store.current()))
+                with self._ledger.raw_audio(song_id).open("rb") as file:
+                    features, vector = featurize(_renewing(lease, decode(file)), bundle)
+            except FileNotFoundError:
+                failure = "The upload was lost before it was heard. Upload it again."
+            except BlankverseError as error:
+                failure = str(error)
+            else:
+                self._ledger.finish(song_id, features, bundle.fingerprint, vector)
+                return "ready"
+        self._ledger.fail(song_id, failure)
+        return "failed"
+
+    def sweep(self) -> list[str]:
+        """Deletes audio that a crash left behind, and gives the songs whose job may be lost."""
+        for path in self._config.uploads.iterdir():
+            with suppress(FileNotFoundError):
+                old = time.time() - path.stat().st_mtime > _STRAY_SECONDS
+                if old and not self._ledger.is_pending(path.name):
+                    path.unlink()
+        return self._ledger.take_overdue()
+
+
+def _renewing(lease: Lock, chunks: Iterable[Floats]) -> Iterator[Floats]:
+    renewed = time.monotonic()
+    for chunk in chunks:
+        if time.monotonic() - renewed > LEASE_SECONDS / 4:
+            lease.reacquire()
+            renewed = time.monotonic()
+        yield chunk
+
+
+def run(config: Config) -> None:
+    app, featurizer = jobs.celery_app(config), Featurizer(config)
+
+    @app.task(name=jobs.FEATURIZE)  # type: ignore[untyped-decorator]
+    def hear(song_id: str) -> None:
+        featurizer.hear(song_id)
+
+    def send_overdue() -> None:
+        try:
+            for song_id in featurizer.sweep():
+                jobs.send(app, song_id)
+        except (KombuError, RedisError):
+            log.warning("Redis is down, so no lost job was looked for.")
+
+    class Sweeper(bootsteps.StartStopStep):  # type: ignore[misc]
+        """A step of the consumer, so that it starts again with each new connection."""
+
+        timer: Any = None
+
+        def start(self, consumer: Any) -> None:
+            self.timer = consumer.timer.call_repeatedly(_SWEEP_SECONDS, send_overdue)
+
+        def stop(self, consumer: Any) -> None:
+            if self.timer:
+                self.timer.cancel()
+
+    app.steps["consumer"].add(Sweeper)
+    registry = prometheus_client.CollectorRegistry()
+    multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    for outcome in ("ready", "failed"):
+        JOBS.labels(outcome)
+    prometheus_client.start_http_server(
+        config.featurizer_metrics_port, config.metrics_host, registry
+    )
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", f"--concurrency={config.featurizer_processes}", *quiet])

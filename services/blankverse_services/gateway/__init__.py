@@ -1,0 +1,1 @@
+"""The gRPC API over one `Completer`, whose parts are in process or remote."""

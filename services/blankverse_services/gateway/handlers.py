@@ -1,0 +1,128 @@
+"""What each call of the API does, whatever carried it here."""
+
+import hashlib
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from blankverse.errors import AudioError, BlankverseError, OverloadedError, RequestError
+from blankverse.manifest import Softmax
+from blankverse.messages import Request
+from blankverse.rpc import status, wire
+from blankverse.v1 import blankverse_pb2 as api
+from blankverse_services import deadline
+from blankverse_services.gateway.models import Models
+from blankverse_services.song_store import SongState, SongStore
+
+_MAX_WAIT_SECONDS = 60.0
+_POLL_SECONDS = 0.05
+
+
+class Handlers:
+    """The methods are named as in the `.proto` file."""
+
+    def __init__(self, models: Models, songs: SongStore, uploads: Path, max_megabytes: int) -> None:
+        self._models = models
+        self._songs = songs
+        self._uploads = uploads
+        self._max_megabytes = max_megabytes
+
+    def Complete(self, message: api.CompleteRequest) -> api.CompleteResponse:
+        with self._models.pinned() as completer:
+            return wire.completion_message(completer.answer(wire.read_request(message)))
+
+    def BatchComplete(self, message: api.BatchCompleteRequest) -> api.BatchCompleteResponse:
+        too_many = RequestError(f"A batch holds at most {wire.MAX_BATCH_BLANKS} blanks. Split it.")
+        if len(message.requests) > wire.MAX_BATCH_BLANKS:
+            raise too_many
+        requests = [_request_or_error(request) for request in message.requests]
+        good = [request for request in requests if isinstance(request, Request)]
+        if sum(map(wire.batch_share, good)) > wire.MAX_BATCH_BLANKS:
+            raise too_many
+        with self._models.pinned() as completer:
+            replies = iter(completer.complete_many(good))
+        response = api.BatchCompleteResponse()
+        for request in requests:
+            reply = next(replies) if isinstance(request, Request) else request
+            if isinstance(reply, BlankverseError):
+                response.results.add(error=status.to_message(reply))
+            else:
+                response.results.add(completion=wire.completion_message(reply))
+        return response
+
+    def UploadSong(self, messages: Iterable[api.UploadSongRequest]) -> api.Song:
+        with self._models.pinned() as completer:
+            bundle = completer.bundle
+        bundle.audio  # noqa: B018 - A model that cannot hear says so before anything is sent.
+        try:
+            with tempfile.NamedTemporaryFile(
+                prefix="partial-", dir=self._uploads, delete=False
+            ) as file:
+                try:
+                    digest = hashlib.sha256()
+                    for message in messages:
+                        if file.tell() + len(message.chunk) > self._max_megabytes * 10**6:
+                            raise AudioError(
+                                f"It is over {self._max_megabytes} MB. Export it as MP3."
+                            )
+                        digest.update(message.chunk)
+                        file.write(message.chunk)
+                    file.flush()
+                    song_id = digest.hexdigest()
+                    return _song(song_id, self._songs.add(song_id, Path(file.name), bundle))
+                finally:
+                    Path(file.name).unlink(missing_ok=True)
+        except OSError as error:
+            raise OverloadedError(f"The upload cannot be stored: {error.strerror}.") from error
+
+    def GetSong(self, message: api.GetSongRequest) -> api.Song:
+        fields = wire.given_fields(message)
+        stop_waiting = time.monotonic() + min(fields.get("wait", 0), _MAX_WAIT_SECONDS)
+        while (state := self._songs.state(message.id)).pending and time.monotonic() < stop_waiting:
+            if deadline.seconds_left() < 2 * _POLL_SECONDS:
+                break
+            time.sleep(_POLL_SECONDS)
+        song = _song(message.id, state)
+        if song.state == api.Song.READY and message.favoured_words:
+            options = {k: fields[k] for k in ("start", "duration", "explicit") if k in fields}
+            with self._models.pinned() as completer:
+                words = completer.listen(message.id, n=message.favoured_words, **options)
+            song.MergeFrom(
+                api.Song(
+                    favoured_words=msgspec.to_builtins(words), model=completer.bundle.fingerprint
+                )
+            )
+        return song
+
+    def DeleteSong(self, message: api.DeleteSongRequest) -> api.DeleteSongResponse:
+        self._songs.delete(message.id)
+        return api.DeleteSongResponse()
+
+    def GetModel(self, message: api.GetModelRequest) -> api.Model:
+        with self._models.pinned() as completer:
+            bundle, ranking = completer.bundle, completer.bundle.manifest.ranking
+        return api.Model(
+            fingerprint=bundle.fingerprint,
+            ranking=str(ranking.__struct_config__.tag),
+            default_surprise=ranking.surprise if isinstance(ranking, Softmax) else None,
+            words=len(bundle.spellings),
+            hears_audio=bundle.manifest.audio is not None,
+        )
+
+
+def _request_or_error(message: api.CompleteRequest) -> Request | BlankverseError:
+    try:
+        return wire.read_request(message)
+    except BlankverseError as error:
+        return error
+
+
+def _song(song_id: str, state: SongState) -> api.Song:
+    if state.failure is not None:
+        failure = status.to_message(AudioError(state.failure))
+        return api.Song(id=song_id, state=api.Song.FAILED, failure=failure)
+    progress = api.Song.PENDING if state.pending else api.Song.READY
+    return api.Song(id=song_id, state=progress, length=wire.duration(state.seconds))

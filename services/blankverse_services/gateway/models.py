@@ -1,0 +1,81 @@
+"""The model in service. A call keeps the one that it began with, even across a rollout."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from blankverse.arrays import Floats
+from blankverse.bundle import Bundle
+from blankverse.completer import Completer
+from blankverse.encoder import Context, Encoder
+from blankverse.errors import UnavailableError
+from blankverse.index import Hits, Search, WordIndex
+from blankverse.messages import Audio, Section
+from blankverse.songs import Songs
+from blankverse_services import deadline
+from blankverse_services.metrics import MODEL, STAGE_SECONDS
+
+
+class Models:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._current: Completer | None = None
+        self._calls = Counter[Completer]()
+        self._closers: dict[Completer, Callable[[], None]] = {}
+
+    @property
+    def fingerprint(self) -> str | None:
+        return self._current.bundle.fingerprint if self._current else None
+
+    @contextmanager
+    def pinned(self) -> Iterator[Completer]:
+        with self._lock:
+            if (completer := self._current) is None:
+                raise UnavailableError("No model is in service yet. Try again in a few seconds.")
+            self._calls[completer] += 1
+        try:
+            yield completer
+        finally:
+            with self._lock:
+                self._calls[completer] -= 1
+
+    def switch(self, completer: Completer | None, close: Callable[[], None] = lambda: None) -> None:
+        MODEL.clear()
+        with self._lock:
+            self._current = completer
+            if completer:
+                self._closers[completer] = close
+                MODEL.labels(completer.bundle.fingerprint).set(1)
+
+    def drain(self) -> set[str]:
+        """Closes the models that no call uses any more, and gives the others' fingerprints."""
+        with self._lock:
+            for idle in [c for c in self._closers if c is not self._current and not self._calls[c]]:
+                self._closers.pop(idle)()
+                del self._calls[idle]
+            return {completer.bundle.fingerprint for completer in self._closers}
+
+
+def timed_completer(bundle: Bundle, encoder: Encoder, index: WordIndex, songs: Songs) -> Completer:
+    parts = _TimedParts(encoder, index, songs)
+    return Completer(bundle, parts, parts, parts)
+
+
+class _TimedParts:
+    def __init__(self, encoder: Encoder, index: WordIndex, songs: Songs) -> None:
+        self._encoder, self._index, self._songs = encoder, index, songs
+
+    @STAGE_SECONDS.labels("encoder").time()
+    def encode(self, contexts: Sequence[Context]) -> Floats:
+        return self._encoder.encode(contexts)
+
+    @STAGE_SECONDS.labels("index").time()
+    def search(self, searches: Sequence[Search]) -> list[Hits]:
+        deadline.seconds_left()
+        return self._index.search(searches)
+
+    @STAGE_SECONDS.labels("song").time()
+    def vector(self, bundle: Bundle, audio: Audio, section: Section) -> Floats:
+        deadline.seconds_left()
+        return self._songs.vector(bundle, audio, section)

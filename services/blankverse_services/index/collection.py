@@ -1,0 +1,87 @@
+"""What both forms of Qdrant share: the points, the settings, and the word index over either."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from blankverse.bundle import Bundle
+from blankverse.index import Hits, Search
+
+TAGS = "tags"
+"""The one payload field, of keywords. The embedded engine reads a match on `True` as one on 1."""
+
+# Word vectors differ in length and queries have blocks of zeros, which Qdrant's defaults serve
+# badly. `python -m benchmarks.recall` measures these.
+HNSW_LINKS = 32
+HNSW_BUILD_BREADTH = 500
+HNSW_SEARCH_BREADTH = 256
+OVERSAMPLING = 3.0
+_POINTS_AT_ONCE = 500
+
+
+class Point(NamedTuple):
+    row: int
+    vector: list[float]
+    tags: list[str]
+
+
+class Query(NamedTuple):
+    vector: list[float]
+    limit: int
+    without_tags: list[str]
+
+
+class Collection(Protocol):
+    """One model's words in Qdrant."""
+
+    def build(self, width: int, points: Iterator[list[Point]], count: int) -> None:
+        """Returns once it is whole and indexed. One that is already so is left alone."""
+
+    def open(self) -> None: ...
+
+    def query(self, queries: Sequence[Query]) -> list[list[tuple[int, float]]]: ...
+
+    def close(self) -> None: ...
+
+    def drop(self) -> None: ...
+
+
+def build(collection: Collection, bundle: Bundle) -> None:
+    words, width = bundle.word_vectors.codes.shape
+
+    def points() -> Iterator[list[Point]]:
+        for first in range(0, words, _POINTS_AT_ONCE):
+            vectors = bundle.word_vectors.rows(slice(first, first + _POINTS_AT_ONCE)).tolist()
+            yield [
+                Point(row, vector, ["explicit"] if bundle.explicit[row] else [])
+                for row, vector in enumerate(vectors, first)
+            ]
+
+    collection.build(width, points(), words)
+
+
+class QdrantIndex:
+    def __init__(self, collection: Collection, bundle: Bundle) -> None:
+        collection.open()
+        self._collection = collection
+        self._range = 127 * float(bundle.word_vectors.scales.max())
+
+    def search(self, searches: Sequence[Search]) -> list[Hits]:
+        # Qdrant rounds a query to int8 on the words' scale, clipping whatever lies beyond it.
+        gains = [self._range / (float(np.abs(search.query).max()) or 1) for search in searches]
+        queries = [
+            Query(
+                (gain * search.query).tolist(),
+                search.n,
+                [] if search.only.explicit else ["explicit"],
+            )
+            for search, gain in zip(searches, gains, strict=True)
+        ]
+        return [
+            Hits(
+                np.array([row for row, _ in found], np.int64),
+                np.array([score / gain for _, score in found], np.float32),
+            )
+            for found, gain in zip(self._collection.query(queries), gains, strict=True)
+        ]

@@ -1,0 +1,80 @@
+"""A collection in Qdrant's embedded engine."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import qdrant_edge as edge
+
+from blankverse.errors import UnavailableError
+from blankverse_services.index import collection
+from blankverse_services.index.collection import TAGS, Point, Query
+from blankverse_services.model_store import building
+
+
+class EdgeCollection:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._opened = ExitStack()
+
+    def build(self, width: int, points: Iterator[list[Point]], count: int) -> None:
+        if self._folder.exists():
+            return
+        config = edge.EdgeConfig(
+            vectors=edge.EdgeVectorParams(width, edge.Distance.Dot),
+            hnsw_config=edge.HnswIndexConfig(
+                collection.HNSW_LINKS, collection.HNSW_BUILD_BREADTH, full_scan_threshold=10_000
+            ),
+            quantization_config=edge.ScalarQuantizationConfig(
+                edge.ScalarType.Int8, always_ram=True
+            ),
+            optimizers=edge.EdgeOptimizersConfig(default_segment_number=1),
+            max_search_threads=1,  # A search is not split, so more would only spin.
+            wal_enabled=False,
+        )
+        with building(self._folder) as folder:
+            shard = edge.EdgeShard.create(str(folder), config)
+            shard.update(
+                edge.UpdateOperation.create_field_index(TAGS, edge.PayloadSchemaType.Keyword)
+            )
+            for group in points:
+                rows = [edge.Point(row, vector, {TAGS: tags}) for row, vector, tags in group]
+                shard.update(edge.UpdateOperation.upsert_points(rows))
+            shard.optimize()
+            shard.flush()
+            shard.close()
+
+    def open(self) -> None:
+        """A shard can be open only once, so each gateway opens a copy."""
+        if not self._folder.exists():
+            raise UnavailableError("The model has no word index. Run `blankverse publish`.")
+        copy = self._opened.enter_context(tempfile.TemporaryDirectory(prefix="blankverse-shard-"))
+        shutil.copytree(self._folder, copy, dirs_exist_ok=True)
+        self._shard = edge.EdgeShard.load(copy)
+        self._opened.callback(self._shard.close)
+
+    def query(self, queries: Sequence[Query]) -> list[list[tuple[int, float]]]:
+        return [[(p.id, p.score) for p in self._shard.search(_request(query))] for query in queries]  # type: ignore[misc]
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def drop(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _request(query: Query) -> edge.SearchRequest:
+    unwanted = [edge.FieldCondition(TAGS, edge.MatchValue(tag)) for tag in query.without_tags]
+    return edge.SearchRequest(
+        edge.Query.Nearest(query.vector),
+        query.limit,
+        filter=edge.Filter(must_not=[*unwanted]) if unwanted else None,
+        params=edge.SearchParams(
+            hnsw_ef=collection.HNSW_SEARCH_BREADTH,
+            quantization=edge.QuantizationSearchParams(
+                rescore=True, oversampling=collection.OVERSAMPLING
+            ),
+        ),
+    )

@@ -1,0 +1,109 @@
+"""A collection on a Qdrant server."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import grpc
+from qdrant_client import QdrantClient, models
+from qdrant_client.http.exceptions import ApiException
+
+from blankverse.errors import UnavailableError
+from blankverse_services import deadline
+from blankverse_services.config import Config
+from blankverse_services.index import collection
+from blankverse_services.index.collection import TAGS, Point, Query
+
+_INDEXING_SECONDS = 600
+
+
+def connect(config: Config) -> QdrantClient:
+    """Over gRPC, on the server's port 6334: as JSON, a query takes longer to write than to run."""
+    return QdrantClient(
+        config.qdrant_url,
+        api_key=config.qdrant_api_key,
+        prefer_grpc=True,
+        timeout=60,
+        grpc_options={"grpc.max_reconnect_backoff_ms": 500},
+    )
+
+
+@contextmanager
+def _reaching_qdrant() -> Iterator[None]:
+    try:
+        yield
+    except (grpc.RpcError, ApiException) as error:
+        raise UnavailableError("The word index is down. Try again in a few seconds.") from error
+
+
+class ServerCollection:
+    def __init__(self, client: QdrantClient, fingerprint: str) -> None:
+        self._client = client
+        self._name = f"blankverse-{fingerprint}"
+
+    @_reaching_qdrant()
+    def build(self, width: int, points: Iterator[list[Point]], count: int) -> None:
+        client, name = self._client, self._name
+        if not client.collection_exists(name):
+            client.create_collection(
+                name,
+                models.VectorParams(size=width, distance=models.Distance.DOT),
+                hnsw_config=models.HnswConfigDiff(
+                    m=collection.HNSW_LINKS, ef_construct=collection.HNSW_BUILD_BREADTH
+                ),
+                quantization_config=models.ScalarQuantization(
+                    scalar=models.ScalarQuantizationConfig(
+                        type=models.ScalarType.INT8, always_ram=True
+                    )
+                ),
+                optimizers_config=models.OptimizersConfigDiff(default_segment_number=1),
+            )
+        if client.count(name, exact=True).count != count:
+            client.create_payload_index(name, TAGS, models.PayloadSchemaType.KEYWORD)
+            for group in points:
+                rows = [models.PointStruct(id=r, vector=v, payload={TAGS: t}) for r, v, t in group]
+                client.upsert(name, rows, wait=True)
+        give_up = time.monotonic() + _INDEXING_SECONDS
+        while client.get_collection(name).status == models.CollectionStatus.YELLOW:
+            if time.monotonic() > give_up:
+                raise UnavailableError("Qdrant is still indexing the words. Publish again later.")
+            time.sleep(0.2)
+
+    def open(self) -> None:
+        pass
+
+    @_reaching_qdrant()
+    def query(self, queries: Sequence[Query]) -> list[list[tuple[int, float]]]:
+        if not queries:
+            return []
+        replies = self._client.query_batch_points(
+            self._name, list(map(_request, queries)), timeout=math.ceil(deadline.seconds_left())
+        )
+        return [[(int(point.id), point.score) for point in reply.points] for reply in replies]
+
+    def close(self) -> None:
+        self._client.close()
+
+    @_reaching_qdrant()
+    def drop(self) -> None:
+        self._client.delete_collection(self._name)
+
+
+def _request(query: Query) -> models.QueryRequest:
+    unwanted = [
+        models.FieldCondition(key=TAGS, match=models.MatchValue(value=tag))
+        for tag in query.without_tags
+    ]
+    return models.QueryRequest(
+        query=query.vector,
+        limit=query.limit,
+        with_payload=False,
+        filter=models.Filter(must_not=[*unwanted]) if unwanted else None,
+        params=models.SearchParams(
+            hnsw_ef=collection.HNSW_SEARCH_BREADTH,
+            quantization=models.QuantizationSearchParams(
+                rescore=True, oversampling=collection.OVERSAMPLING
+            ),
+        ),
+    )

@@ -1,0 +1,98 @@
+"""The featurizer, on real Redis and Celery."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+import numpy as np
+import pytest
+import redis
+
+from blankverse.errors import OverloadedError
+from blankverse.recording import Recording
+from blankverse.v1 import blankverse_pb2 as api
+from blankverse_services.featurizer.ledger import Ledger
+from blankverse_services.probe import metrics_page
+from planted import sound, write_audio
+from stack.calls import LINE, chunks, eventually, failing, stub_at
+
+
+def songs_featurized(stack):
+    page = metrics_page(stack.config.featurizer_metrics_port)
+    return float(re.search(r'featurize_seconds_count{outcome="ready"} (\S+)', page)[1])
+
+
+def slow_song(folder, seed):
+    """Ten minutes, so that its job lasts long enough to be broken off."""
+    samples = np.tile(sound("harsh", seed, 6, 8000), 100)
+    return write_audio(folder / f"{seed}.wav", samples, 8000).read_bytes()
+
+
+def test_twin_uploads_are_featurized_once_and_leave_no_audio(stack, client, tmp_path):
+    content, stub = slow_song(tmp_path, 1), stub_at(stack.config.grpc_port)
+    before = songs_featurized(stack)
+    with ThreadPoolExecutor(4) as pool:
+        (song_id,) = set(pool.map(lambda _: stub.UploadSong(chunks(content)).id, range(4)))
+    assert client.song(song_id, wait=30).state == api.Song.READY
+    assert stub.UploadSong(chunks(content)).state == api.Song.READY
+    eventually(lambda: songs_featurized(stack) > before)
+    assert songs_featurized(stack) == before + 1
+    assert list(stack.config.uploads.iterdir()) == []
+
+
+def test_a_song_in_use_does_not_expire_and_an_expired_one_is_uploaded_again(stack, client, clips):
+    song_id, store = client.upload(clips["calm"]), redis.from_url(stack.config.redis_url)
+    (key,) = store.keys(f"*song*{song_id}")
+    store.expire(key, 60)
+    words = client.complete(LINE, audio=clips["calm"])
+    assert store.ttl(key) > 23 * 3600
+    store.pexpire(key, 1)
+    eventually(lambda: not store.exists(key))
+    assert client.complete(LINE, audio=clips["calm"]) == words
+
+
+def test_songs_wait_for_a_stopped_worker_and_a_crashing_one_fails(stack, client, tmp_path):
+    ledger, stub = Ledger(stack.config), stub_at(stack.config.grpc_port)
+    stack.control("stop", "featurizer")
+    try:
+        good, deleted, poison = (
+            stub.UploadSong(
+                chunks(write_audio(tmp_path / "a.wav", sound("calm", n)).read_bytes())
+            ).id
+            for n in (201, 202, 203)
+        )
+        with failing("FAILED_PRECONDITION", "SONG_NOT_READY"):
+            stub.Complete(api.CompleteRequest(line=LINE, song_id=good))
+        with pytest.raises(OverloadedError):
+            Ledger(msgspec.structs.replace(stack.config, max_waiting_songs=3)).begin("0" * 64)
+        client.delete_song(deleted)
+        assert [ledger.attempt(poison) for _ in range(3)] == [1, 2, 3]
+        # As if the gateway had died before it sent the jobs.
+        assert redis.from_url(stack.config.redis_url).delete("blankverse:jobs")
+    finally:
+        stack.control("start", "featurizer")
+    assert client.song(good, wait=30).state == api.Song.READY
+    assert "broke off" in client.song(poison, wait=30).failure.message
+    assert ledger.state(deleted) is None
+    eventually(lambda: not list(stack.config.uploads.iterdir()))
+
+
+@pytest.mark.parametrize(("victim", "seed"), [("featurizer", 10), ("redis", 20)])
+def test_accepted_uploads_end_ready_after_kill_9(stack, client, tmp_path, victim, seed):
+    contents = [slow_song(tmp_path, seed + n) for n in range(3)]
+    stub, store = stub_at(stack.config.grpc_port), redis.from_url(stack.config.redis_url)
+    doomed = stack.processes(victim)
+    ids = [stub.UploadSong(chunks(content)).id for content in contents]
+    eventually(lambda: store.keys("blankverse:lease:*"))
+    for process in doomed:
+        process.kill()
+    assert ids == [Recording.of(content).song_id() for content in contents]
+
+    def ended():
+        try:
+            return all(Ledger(stack.config).state(song_id).seconds for song_id in ids)
+        except redis.ConnectionError:
+            return False
+
+    eventually(ended, seconds=30)
+    assert client.complete(LINE, audio=contents[0]).blanks
