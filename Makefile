@@ -36,6 +36,8 @@ train: install
 	$(BIN)/blankverse train "$(DATA)/lyrics.jsonl.gz" "$(DATA)/pairs/pairs.jsonl" \
 		--background "$(DATA)/verse.jsonl.gz" --typical-words "$(DATA)/typical_words.txt" \
 		--artist-share 0.01 --out model_store/english
+	$(BIN)/blankverse chords train "$(DATA)"/chords/*.txt.gz --labels "$(DATA)/chords/emotion.jsonl" \
+		--verse "$(DATA)"/poem_sentiment/*.tsv --out model_store/english
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -33,3 +33,8 @@ class Int8Table(NamedTuple):
     def rows(self, which: Ids | slice = slice(None)) -> Floats:
         """The dequantised values, which are the model."""
         return np.multiply(self.codes[which], self.scales[which, None], dtype=np.float32)
+
+    def unit_rows(self, which: Ids | slice = slice(None)) -> Floats:
+        rows = self.codes[which].astype(np.float32)
+        unit: Floats = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1)
+        return unit

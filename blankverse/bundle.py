@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from blankverse import manifest as names
-from blankverse.arrays import Floats, Int8Table
-from blankverse.audio_words import PATCH_WIDTH, AudioModel, Codebook
+from blankverse import parts
+from blankverse.arrays import Arrays, Floats, Int8Table
+from blankverse.audio_words import AudioModel
+from blankverse.chords.emotion import EmotionModel
+from blankverse.chords.space import ChordSpace
 from blankverse.errors import BundleError, RequestError
-from blankverse.features import FFT_SAMPLES, MEL_BANDS
 from blankverse.manifest import FORMAT_VERSION, Manifest
 from blankverse.vocabulary import Vocabulary
 
@@ -81,16 +83,21 @@ class Bundle:
             self.word_lengths: Floats = self._text["words.lengths"]
             self.atypical: NDArray[np.bool_] = self._text["words.atypical"]
             self.explicit: NDArray[np.bool_] = self._text["words.explicit"]
-            _check_table(self.word_vectors, len(self.spellings), 3 * self.manifest.block)
+            parts.check_table(self.word_vectors, len(self.spellings), 3 * self.manifest.block)
             for column in (self.word_lengths, self.atypical, self.explicit):
-                _check_shape(column, len(self.spellings))
-            _check_shape(self._text["encoder.salience"], len(self.vocabulary))
-        self._audio = self.read(names.AUDIO) if self.manifest.audio else b""
+                parts.check_shape(column, len(self.spellings))
+            parts.check_shape(self._text["encoder.salience"], len(self.vocabulary))
+        self._other_parts = {name: self.read(name) for name in self.manifest.other_parts}
 
     @property
     def file_names(self) -> list[str]:
         """Fixed by the format, so that a manifest can name no path of its own."""
-        return [*names.TEXT_PART, *([names.AUDIO] if self.manifest.audio else [])]
+        return [*names.TEXT_PART, *self.manifest.other_parts]
+
+    @property
+    def input_vectors(self) -> Int8Table:
+        """The encoder's vector for each word id. Like words lie near each other."""
+        return Int8Table.from_arrays(self._text, "encoder.embedding.weight")
 
     def encoder_weights(self) -> dict[str, Floats]:
         """The state of `TorchEncoder`, which is also what the ONNX graph leaves out."""
@@ -112,21 +119,35 @@ class Bundle:
                 "This model was trained without audio. Leave the audio out, or add some to the "
                 "model with `blankverse refit`."
             )
-        if settings.fitted_to != self.manifest.files[names.TEXT]:
-            raise BundleError(
-                f"The audio part of {self.path} was fitted to another text part. Run "
-                "`blankverse refit`."
+        with self._opening(names.AUDIO, "blankverse refit") as arrays:
+            return parts.load_audio(arrays, self.manifest.song_block, settings.ignore_level)
+
+    @cached_property
+    def chords(self) -> ChordSpace:
+        if (settings := self.manifest.chords) is None:
+            raise RequestError(
+                "This model was trained without chords. Leave the chords out, or add some to the "
+                "model with `blankverse chords train`."
             )
-        with self.reading(names.AUDIO):
-            arrays = safetensors.numpy.load(self._audio)
-            centroids = arrays["codebook"].astype(np.float32)
-            vectors = Int8Table.from_arrays(arrays, "vectors")
-            _check_shape(arrays["mel_filters"], MEL_BANDS, FFT_SAMPLES // 2 + 1)
-            _check_shape(centroids, len(centroids), PATCH_WIDTH)
-            _check_table(vectors, len(centroids), self.manifest.song_block)
-        return AudioModel(
-            arrays["mel_filters"], Codebook(centroids), vectors, settings.ignore_level
-        )
+        with self._opening(names.CHORDS, "blankverse chords train") as arrays:
+            song_block, words = self.manifest.song_block, len(self.spellings)
+            return parts.load_chords(arrays, settings.numerals, song_block, words)
+
+    @cached_property
+    def emotion(self) -> EmotionModel | None:
+        if self.manifest.emotion is None:
+            return None
+        with self._opening(names.EMOTION, "blankverse chords train --labels") as arrays:
+            return parts.load_emotion(arrays, self.vocabulary, self.input_vectors)
+
+    @contextmanager
+    def _opening(self, name: str, command: str) -> Iterator[Arrays]:
+        if self.manifest.other_parts[name].fitted_to != self.manifest.files[names.TEXT]:
+            raise BundleError(
+                f"{self.path / name} was fitted to another text part. Run `{command}`."
+            )
+        with self.reading(name):
+            yield safetensors.numpy.load(self._other_parts[name])
 
     @contextmanager
     def reading(self, name: str) -> Iterator[None]:
@@ -146,15 +167,3 @@ class Bundle:
             if checksum(content) != self.manifest.files.get(name):
                 raise ValueError("its checksum is not the manifest's")
         return content
-
-
-def _check_table(table: Int8Table, rows: int, width: int) -> None:
-    _check_shape(table.codes, rows, width)
-    _check_shape(table.scales, rows)
-    if table.codes.dtype != np.int8 or not np.isfinite(table.scales).all():
-        raise ValueError("a table is not int8 with finite scales")
-
-
-def _check_shape(array: NDArray[np.generic], *shape: int) -> None:
-    if array.shape != shape:
-        raise ValueError(f"an array has the shape {array.shape}, not {shape}")

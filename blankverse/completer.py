@@ -8,6 +8,8 @@ import numpy as np
 
 from blankverse.arrays import Floats
 from blankverse.bundle import Bundle
+from blankverse.chords import advice
+from blankverse.chords.rows import read_progression
 from blankverse.encoder import Context, Encoder, OnnxEncoder
 from blankverse.errors import BlankverseError, RequestError
 from blankverse.feature_cache import FeatureCache
@@ -15,7 +17,7 @@ from blankverse.finder import WordFinder
 from blankverse.index import ExactIndex, Hits, Search, WordFilter, WordIndex
 from blankverse.line import Gap, Line, read_line
 from blankverse.manifest import Softmax
-from blankverse.messages import Blank, Completion, Request, Suggestion
+from blankverse.messages import AnalyzedSheet, Blank, Completion, Neighbours, Request, Suggestion
 from blankverse.songs import LocalSongs, Songs
 from blankverse.vocabulary import EDGE
 
@@ -30,7 +32,7 @@ _GRAMMAR_SHARE = 0.008
 class _Task(NamedTuple):
     request: Request
     line: Line
-    song: Floats | None
+    music: Floats
 
 
 class Completer(WordFinder):
@@ -81,6 +83,12 @@ class Completer(WordFinder):
         telling = np.flatnonzero(hits.rows >= grammar)[: request.n]
         return self._suggestions(Hits(hits.rows[telling], hits.scores[telling]))
 
+    def analyze_sheet(self, text: str, *, key: str | None = None) -> list[AnalyzedSheet]:
+        return advice.analyze(self.bundle, text, key)
+
+    def near(self, query: str, *, key: str | None = None, n: int = 10) -> Neighbours:
+        return advice.near(self.bundle, query, key, n)
+
     def _task(self, request: Request) -> _Task | BlankverseError:
         if request.surprise is not None and not isinstance(self._ranking, Softmax):
             return RequestError(
@@ -88,13 +96,20 @@ class Completer(WordFinder):
             )
         try:
             line = read_line(request.line)
-            if request.audio is None:
-                return _Task(request, line, None)
-            return _Task(
-                request, line, self._songs.vector(self.bundle, request.audio, request.section)
-            )
+            return _Task(request, line, self._music(request, line))
         except BlankverseError as error:
             return error
+
+    def _music(self, request: Request, line: Line) -> Floats:
+        music = np.zeros(self.bundle.manifest.song_block, np.float32)
+        if request.audio is not None:
+            music += self._songs.vector(self.bundle, request.audio, request.section)
+        # A model that knows no chords still completes a line that has some in it.
+        inline = line.chords if self.bundle.manifest.chords else []
+        key = advice.given_key(request.key)
+        if chords := [*read_progression(request.chords), *inline]:
+            music += advice.song_vector(self.bundle, chords, key)
+        return request.music_strength * music
 
     def _context(self, gap: Gap) -> Context:
         ids = self.bundle.vocabulary.ids
@@ -105,8 +120,7 @@ class Completer(WordFinder):
         request, ranking = task.request, self._ranking
         query = np.zeros(self._width, np.float32)
         query[: len(blocks)] = blocks
-        if task.song is not None:
-            query[self._song_block] += request.music_strength * task.song
+        query[self._song_block] += task.music
         if isinstance(ranking, Softmax):
             surprise = ranking.surprise if request.surprise is None else request.surprise
             query[-2:] = ranking.bias_unit, -surprise * ranking.frequency_unit

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from blankverse.errors import BlankverseError, RequestError
-from blankverse.messages import Audio, Completion, Options, Request, Suggestion
+from blankverse.messages import (
+    AnalyzedSheet,
+    Audio,
+    Completion,
+    Neighbours,
+    Options,
+    Request,
+    Suggestion,
+)
 
 
 class WordFinder(ABC):
@@ -36,6 +44,14 @@ class WordFinder(ABC):
         if audio is None:
             raise RequestError("listen needs audio: the path of an audio file, or its bytes.")
         return self._listen(Request("", n, audio, start, duration, explicit=explicit))
+
+    @abstractmethod
+    def analyze_sheet(self, text: str, *, key: str | None = None) -> list[AnalyzedSheet]:
+        """The key, chords, numerals and emotion of each song in the text, line by line."""
+
+    @abstractmethod
+    def near(self, query: str, *, key: str | None = None, n: int = 10) -> Neighbours:
+        """The chords and words nearest to a chord or a word, spelled in `key`: by default, C."""
 
     @abstractmethod
     def _listen(self, request: Request) -> list[Suggestion]: ...

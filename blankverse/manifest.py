@@ -13,7 +13,11 @@ TEXT = "text.safetensors"
 ENCODER = "encoder.onnx"
 SCAN = "scan.onnx"
 AUDIO = "audio.safetensors"
+CHORDS = "chords.safetensors"
+EMOTION = "emotion.safetensors"
 TEXT_PART = (VOCABULARY, TEXT, ENCODER, SCAN)
+OTHER_PARTS = (AUDIO, CHORDS, EMOTION)
+_NUMERAL = r"^(?i:I|b?III?|#?IV|V|b?VII?)[7°]?$"
 
 
 class Cosine(msgspec.Struct, tag="cosine", tag_field="kind", frozen=True):
@@ -42,6 +46,19 @@ class AudioSettings(msgspec.Struct, frozen=True):
     """How well held-out audio matched its lyrics, where that was measured. Chance is 0.5."""
 
 
+class ChordSettings(msgspec.Struct, frozen=True):
+    fitted_to: str
+    numerals: list[Annotated[str, Meta(pattern=_NUMERAL)]]
+    songs: int
+    auc: float
+    auc_interval: tuple[float, float]
+
+
+class EmotionSettings(msgspec.Struct, frozen=True):
+    fitted_to: str
+    segments: int
+
+
 class Source(msgspec.Struct, frozen=True):
     name: str
     role: str
@@ -59,6 +76,14 @@ class Manifest(msgspec.Struct, frozen=True):
     sources: list[Source]
     files: dict[str, str]
     """Each file's SHA-256."""
+    chords: ChordSettings | None = None
+    emotion: EmotionSettings | None = None
+
+    @property
+    def other_parts(self) -> dict[str, AudioSettings | ChordSettings | EmotionSettings]:
+        """The optional parts that the bundle has, by file name."""
+        parts = {AUDIO: self.audio, CHORDS: self.chords, EMOTION: self.emotion}
+        return {name: settings for name, settings in parts.items() if settings}
 
     @property
     def song_block(self) -> int:

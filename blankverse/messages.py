@@ -40,6 +40,8 @@ class Options(TypedDict, total=False):
     music_strength: float
     surprise: float | None
     explicit: bool
+    chords: str
+    key: str | None
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -54,15 +56,14 @@ class Request(msgspec.Struct, frozen=True):
     """From 0, the likeliest words, to 1, the strangest that fit. None leaves it to the model."""
     explicit: bool = False
     """Whether profanity may be offered."""
+    chords: str = ""
+    """Such as `Am F C G`. Chords in the line's own brackets count too."""
+    key: str | None = None
+    """The song's key. None finds it from the chords."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.line, str):
-            raise RequestError('line must be text, such as "The ___ in my heart".')
-        if len(self.line) > MAX_LINE_CHARACTERS:
-            raise RequestError(
-                f"The line has {len(self.line):,} characters, and the limit is "
-                f"{MAX_LINE_CHARACTERS:,}. Give one line at a time."
-            )
+        check_text("line", self.line, MAX_LINE_CHARACTERS)
+        check_text("chords", self.chords, MAX_LINE_CHARACTERS)
         check_count(self.n)
         check_range("music strength", self.music_strength, 0, MAX_MUSIC_STRENGTH)
         if self.surprise is not None:
@@ -104,6 +105,56 @@ class Completion(msgspec.Struct, frozen=True):
     unknown: list[str]
     """Words of the line that the model has not learned, as they were typed."""
     blanks: list[Blank]
+
+
+class AnalyzedLine(msgspec.Struct, frozen=True):
+    text: str
+    """Empty for an instrumental line."""
+    chords: list[str]
+    """As they were written."""
+    numerals: list[str]
+    on_words: list[str]
+    """The word that each chord of a sung line falls on."""
+    row: int
+    """Where the line stands in its song's text, from 0."""
+    emotion: str | None = None
+    """`negative`, `neutral` or `positive`; None if the model has no classifier."""
+    confidence: float | None = None
+    """The chance that the emotion is right."""
+
+
+class AnalyzedSheet(msgspec.Struct, frozen=True):
+    lines: list[AnalyzedLine]
+    key: str | None = None
+    title: str | None = None
+
+
+class NearChord(msgspec.Struct, frozen=True):
+    chord: str
+    numeral: str
+    score: float
+
+
+class NearWord(msgspec.Struct, frozen=True):
+    word: str
+    score: float
+
+
+class Neighbours(msgspec.Struct, frozen=True):
+    query: str
+    """What was looked up: the chord or word itself, or the nearest that the model has."""
+    key: str
+    chords: list[NearChord]
+    words: list[NearWord]
+
+
+def check_text(name: str, text: str, most: int) -> None:
+    if not isinstance(text, str):
+        raise RequestError(f"{name} must be text, not {type(text).__name__}.")
+    if len(text) > most:
+        raise RequestError(
+            f"The {name} has {len(text):,} characters, and the limit is {most:,}. Shorten it."
+        )
 
 
 def check_count(n: int) -> None:

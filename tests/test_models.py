@@ -11,6 +11,7 @@ from blankverse.manifest import FORMAT_VERSION, Manifest
 from blankverse.vocabulary import EDGE, FIRST_WORD, PADDING
 from blankverse_training import export, objectives
 from blankverse_training.batches import Batches
+from blankverse_training.bundle_writer import write_bundle
 from blankverse_training.catalogue import read_catalogue
 from blankverse_training.checkpoint import Checkpoint
 from blankverse_training.corpus import build_corpus
@@ -35,7 +36,7 @@ def trained(corpus, tmp_path_factory):
     fit(model, Batches(corpus, {}, SETTINGS), SETTINGS, Checkpoint(folder / "state.pt", {}))
     files, ranking = export.text_part(model, corpus, None)
     description = Manifest(FORMAT_VERSION, SETTINGS.block, ranking, None, {}, [], {})
-    export.write_bundle(folder / "bundle", description, files)
+    write_bundle(folder / "bundle", description, files)
     return model.requires_grad_(False), Completer.load(folder / "bundle")
 
 

@@ -76,7 +76,7 @@ def test_unreadable_files_are_skipped_and_counted(run, catalogue, tmp_path):
 
 
 def test_audio_can_be_fitted_to_a_model_trained_without(run, catalogue, clips, tmp_path):
-    rows = [json.dumps({"lyrics": path.read_text()}) for path in catalogue.glob("*.txt")]
+    rows = [json.dumps({"lyrics": path.read_text()}) for path in sorted(catalogue.glob("*.txt"))]
     (tmp_path / "songs.jsonl").write_text("\n".join(rows))
     model = tmp_path / "model"
     assert run("train", tmp_path / "songs.jsonl", "--out", model, *FLAGS)[0] == 0

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from blankverse.cli import words
+from blankverse.cli import chords, words
 from blankverse.cli.extras import needing_extra
 from blankverse.cli.terminal import printable
 from blankverse.errors import BlankverseError, RequestError
@@ -19,6 +19,8 @@ _COMMANDS: dict[str, tuple[str, Command | str]] = {
     # What each does, and its code or the extra that holds it.
     "complete": ("offer words for the blanks of a line", words.complete),
     "listen": ("list the words that a recording favours", words.listen),
+    "sheet": ("show a sheet's key, chords, numerals and emotion", chords.sheet),
+    "chords near": ("list the chords and words nearest to either", chords.near),
     "serve": ("serve the API from this one process", "serve"),
     "gateway": ("run the stack's gateway", "gateway"),
     "featurizer": ("run the stack's Celery worker", "featurizer"),
@@ -27,6 +29,10 @@ _COMMANDS: dict[str, tuple[str, Command | str]] = {
     "train": ("train a bundle on a catalogue of songs", "train"),
     "refit": ("fit a bundle's audio part again, keeping its text part", "train"),
     "evaluate": ("score a bundle on songs that it has not seen", "train"),
+    "chords train": ("teach a bundle chords and emotion, from sheets", "train"),
+    "chords embed": ("write chord and word vectors in word2vec's format", "train"),
+    "chords emotion": ("rebuild the chord paper's table", "train"),
+    "chords theory": ("plot the chord space, and test what clusters in it", "train"),
 }
 
 
@@ -63,6 +69,8 @@ def _run(argv: Sequence[str]) -> int:
         name: subparsers.add_parser(name, help=summary, description=summary)
         for name, (summary, _) in _COMMANDS.items()
     }
+    if argv and argv[0] == "chords":
+        argv = [" ".join(argv[:2]), *argv[2:]] if " ".join(argv[:2]) in _COMMANDS else []
     name = argv[0] if argv else "--help"
     if name not in _COMMANDS:
         parser.parse_args([name])  # Shows the help, or refuses the name.
@@ -76,5 +84,5 @@ def _run(argv: Sequence[str]) -> int:
 def _from_extra(name: str) -> Command:
     from importlib.metadata import entry_points
 
-    command: Command = entry_points(group="blankverse.commands")[name].load()
+    command: Command = entry_points(group="blankverse.commands")[name.replace(" ", "-")].load()
     return command

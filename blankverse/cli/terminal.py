@@ -35,20 +35,20 @@ def print_completion(line: str, completion: Completion) -> None:
         lists.append((f"{line[: blank.start]}{marked}{line[blank.end :]}", blank.suggestions))
     print_lists(lists)
     if completion.unknown:
-        _print(f"  Not in the model's vocabulary: {', '.join(completion.unknown)}")
+        print_row(f"  Not in the model's vocabulary: {', '.join(completion.unknown)}")
 
 
 def print_lists(lists: Sequence[tuple[str, list[Suggestion]]]) -> None:
     """Each title and its words, best first along the rows."""
     bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for title, suggestions in lists:
-        _print(printable(title).strip())
+        print_row(title.strip())
         width = max((len(suggestion.word) for suggestion in suggestions), default=0) + 4
         columns = max(1, min(_MAX_COLUMNS, (shutil.get_terminal_size().columns - 2) // width))
         cells = [_cell(suggestion, width, bold) for suggestion in suggestions]
         for first in range(0, len(cells), columns):
-            _print("  " + "".join(cells[first : first + columns]).rstrip())
-    _print("  * atypical: outside the words that most songs use")
+            _write("  " + "".join(cells[first : first + columns]).rstrip())
+    print_row("  * atypical: outside the words that most songs use")
 
 
 def _cell(suggestion: Suggestion, width: int, bold: bool) -> str:
@@ -57,6 +57,10 @@ def _cell(suggestion: Suggestion, width: int, bold: bool) -> str:
     return shown + " " * (width - len(word))
 
 
-def _print(text: str) -> None:
+def print_row(text: str) -> None:
+    _write(printable(text).rstrip())
+
+
+def _write(text: str) -> None:
     encoding = sys.stdout.encoding
     print(text.encode(encoding, "replace").decode(encoding))

@@ -8,10 +8,8 @@ from typing import Any
 
 from blankverse.cli import terminal
 from blankverse.cli.batch import run_batch
-from blankverse.cli.extras import needing_extra
-from blankverse.completer import Completer
+from blankverse.cli.model_flags import add_model_flags, finder_for
 from blankverse.errors import BlankverseError, RequestError, ServiceError
-from blankverse.finder import WordFinder
 from blankverse.messages import MAX_MUSIC_STRENGTH, Options
 
 BAD_INPUT = 2
@@ -32,6 +30,8 @@ def complete(parser: argparse.ArgumentParser) -> Callable[[argparse.Namespace], 
         help="a JSON request a line, or - for standard input; other flags are its defaults",
     )
     parser.add_argument("--audio", metavar="FILE", help="the song, in any usual format")
+    parser.add_argument("--chords", help='such as "Am F C G"')
+    parser.add_argument("--key", help="the song's key, if the chords alone would not show it")
     parser.add_argument(
         "--music-strength",
         type=float,
@@ -56,10 +56,7 @@ def _add_shared_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--start", type=_seconds, metavar="TIME", help="hear from 45 or 0:45 on")
     parser.add_argument("--duration", type=_seconds, metavar="TIME", help="hear only this much")
     parser.add_argument("--explicit", action="store_true", help="allow profanity")
-    model = parser.add_mutually_exclusive_group()
-    model.add_argument("--model", metavar="PATH", help="a bundle other than the shipped one")
-    model.add_argument("--server", metavar="HOST:PORT", help="ask a server; https://... for TLS")
-    parser.add_argument("--json", action="store_true", help="reply in JSON")
+    add_model_flags(parser)
 
 
 def _seconds(text: str) -> float:
@@ -77,16 +74,8 @@ def _options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: flags[name] for name in Options.__annotations__ if flags.get(name) is not None}
 
 
-def _finder(arguments: argparse.Namespace) -> WordFinder:
-    if arguments.server is None:
-        return Completer.load(arguments.model)
-    with needing_extra("client", "--server"):
-        from blankverse.rpc.client import Client
-    return Client(arguments.server)
-
-
 def _complete(arguments: argparse.Namespace) -> int:
-    finder = _finder(arguments)
+    finder = finder_for(arguments)
     if arguments.batch:
         return 0 if run_batch(finder, arguments.batch, _options(arguments)) else BAD_INPUT
     completion = finder.complete(arguments.line, **_options(arguments))
@@ -98,7 +87,7 @@ def _complete(arguments: argparse.Namespace) -> int:
 
 
 def _listen(arguments: argparse.Namespace) -> int:
-    finder = _finder(arguments)
+    finder = finder_for(arguments)
     status = 0
     for audio in arguments.recordings:
         name = terminal.printable(audio)

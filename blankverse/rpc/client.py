@@ -11,7 +11,15 @@ import grpc
 
 from blankverse.errors import BlankverseError, DeadlineError, FileError, SongNotFoundError
 from blankverse.finder import WordFinder
-from blankverse.messages import Audio, Completion, Request, Suggestion
+from blankverse.messages import (
+    AnalyzedSheet,
+    Audio,
+    Completion,
+    Neighbours,
+    Request,
+    Suggestion,
+    check_count,
+)
 from blankverse.recording import Recording, naming
 from blankverse.rpc import status, wire
 from blankverse.v1 import blankverse_pb2 as api
@@ -70,7 +78,18 @@ class Client(WordFinder):
             explicit=request.explicit,
         )
         with naming(request.audio):
-            return wire.read_suggestions(self._call(self._stub.GetSong, message).favoured_words)
+            words = self._call(self._stub.GetSong, message).favoured_words
+        return [wire.read(word, Suggestion) for word in words]
+
+    def analyze_sheet(self, text: str, *, key: str | None = None) -> list[AnalyzedSheet]:
+        message = api.AnalyzeSheetRequest(text=wire.encodable(text), key=key)
+        sheets = self._call(self._stub.AnalyzeSheet, message).sheets
+        return [wire.read(sheet, AnalyzedSheet) for sheet in sheets]
+
+    def near(self, query: str, *, key: str | None = None, n: int = 10) -> Neighbours:
+        check_count(n)
+        message = api.FindNeighboursRequest(query=wire.encodable(query), key=key, n=n)
+        return wire.read(self._call(self._stub.FindNeighbours, message), Neighbours)
 
     def upload(self, audio: Audio) -> str:
         """The song's id, once it is ready. Nothing is sent if the server holds it already."""
@@ -154,7 +173,7 @@ class Client(WordFinder):
 def _read(result: api.BatchResult) -> Completion | BlankverseError:
     if result.HasField("error"):
         return status.from_message(result.error)
-    return wire.read_completion(result.completion)
+    return wire.read(result.completion, Completion)
 
 
 def _batches(requests: Sequence[Request]) -> Iterator[Sequence[Request]]:
@@ -168,7 +187,7 @@ def _batches(requests: Sequence[Request]) -> Iterator[Sequence[Request]]:
 
 def _channel(server: str, certificate: str | os.PathLike[str] | None) -> grpc.Channel:
     # After an outage, gRPC would by default wait up to two minutes before it tried again.
-    options = [("grpc.max_reconnect_backoff_ms", 1000)]
+    options = [("grpc.max_reconnect_backoff_ms", 1000), ("grpc.max_receive_message_length", 2**26)]
     if not server.startswith("https://"):
         return grpc.insecure_channel(server.removeprefix("http://"), options)
     try:

@@ -3,16 +3,18 @@
 Fields have the same names on both sides, but for `audio`, which travels as the song's id.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from google.protobuf.duration_pb2 import Duration
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
-from blankverse.messages import Blank, Completion, Request, Suggestion
+from blankverse.messages import Completion, Request
 from blankverse.text import tokenize
 from blankverse.v1 import blankverse_pb2 as api
+
+Reply = TypeVar("Reply")
 
 MAX_BATCH_BLANKS = 500
 _WORDS_PER_BLANK = 100
@@ -32,6 +34,11 @@ def duration(seconds: float | None) -> Duration | None:
     return message
 
 
+def encodable(text: str) -> str:
+    """Protobuf refuses half of a surrogate pair. A `?` in its place keeps the offsets."""
+    return text.encode(errors="replace").decode()
+
+
 def given_fields(message: Message) -> dict[str, Any]:
     """The fields that are set, with durations in seconds."""
     return {
@@ -43,9 +50,7 @@ def given_fields(message: Message) -> dict[str, Any]:
 def request_message(request: Request, song_id: str | None) -> api.CompleteRequest:
     fields = msgspec.structs.asdict(request)
     del fields["audio"]
-    for name, value in fields.items():
-        if isinstance(value, str):  # Protobuf refuses half a surrogate pair; `?` keeps the offsets.
-            fields[name] = value.encode(errors="replace").decode()
+    fields = {k: encodable(v) if isinstance(v, str) else v for k, v in fields.items()}
     fields |= {"start": duration(request.start or None), "duration": duration(request.duration)}
     return api.CompleteRequest(**fields, song_id=song_id)
 
@@ -60,10 +65,8 @@ def completion_message(completion: Completion) -> api.CompleteResponse:
     return api.CompleteResponse(**msgspec.to_builtins(completion))
 
 
-def read_completion(message: api.CompleteResponse) -> Completion:
-    blanks = [Blank(b.start, b.end, read_suggestions(b.suggestions)) for b in message.blanks]
-    return Completion(message.model, list(message.unknown), blanks)
-
-
-def read_suggestions(messages: Iterable[api.Suggestion]) -> list[Suggestion]:
-    return [Suggestion(s.word, s.score, s.atypical) for s in messages]
+def read(message: Message, kind: type[Reply]) -> Reply:
+    fields = MessageToDict(
+        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+    )
+    return msgspec.convert(fields, kind)

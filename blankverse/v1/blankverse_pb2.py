@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x62lankverse/v1/blankverse.proto\x12\rblankverse.v1\x1a\x1egoogle/protobuf/duration.proto\"\x94\x02\n\x0f\x43ompleteRequest\x12\x0c\n\x04line\x18\x01 \x01(\t\x12\x0e\n\x01n\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x14\n\x07song_id\x18\x03 \x01(\tH\x01\x88\x01\x01\x12(\n\x05start\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x64uration\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x1b\n\x0emusic_strength\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x15\n\x08surprise\x18\x07 \x01(\x01H\x03\x88\x01\x01\x12\x10\n\x08\x65xplicit\x18\x08 \x01(\x08\x42\x04\n\x02_nB\n\n\x08_song_idB\x11\n\x0f_music_strengthB\x0b\n\t_surprise\"X\n\x10\x43ompleteResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07unknown\x18\x02 \x03(\t\x12$\n\x06\x62lanks\x18\x03 \x03(\x0b\x32\x14.blankverse.v1.Blank\"S\n\x05\x42lank\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\x12.\n\x0bsuggestions\x18\x03 \x03(\x0b\x32\x19.blankverse.v1.Suggestion\";\n\nSuggestion\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x10\n\x08\x61typical\x18\x03 \x01(\x08\"H\n\x14\x42\x61tchCompleteRequest\x12\x30\n\x08requests\x18\x01 \x03(\x0b\x32\x1e.blankverse.v1.CompleteRequest\"D\n\x15\x42\x61tchCompleteResponse\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.blankverse.v1.BatchResult\"u\n\x0b\x42\x61tchResult\x12\x35\n\ncompletion\x18\x01 \x01(\x0b\x32\x1f.blankverse.v1.CompleteResponseH\x00\x12%\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.blankverse.v1.ErrorH\x00\x42\x08\n\x06result\"(\n\x05\x45rror\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\"\n\x11UploadSongRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x94\x02\n\x04Song\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.blankverse.v1.Song.State\x12%\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x14.blankverse.v1.Error\x12)\n\x06length\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x31\n\x0e\x66\x61voured_words\x18\x05 \x03(\x0b\x32\x19.blankverse.v1.Suggestion\x12\r\n\x05model\x18\x06 \x01(\t\"B\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x0b\n\x07PENDING\x10\x01\x12\t\n\x05READY\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\"\xc6\x01\n\x0eGetSongRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x04wait\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x16\n\x0e\x66\x61voured_words\x18\x03 \x01(\x05\x12(\n\x05start\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x64uration\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08\x65xplicit\x18\x06 \x01(\x08\"\x1f\n\x11\x44\x65leteSongRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x14\n\x12\x44\x65leteSongResponse\"\x11\n\x0fGetModelRequest\"\x85\x01\n\x05Model\x12\x13\n\x0b\x66ingerprint\x18\x01 \x01(\t\x12\x0f\n\x07ranking\x18\x02 \x01(\t\x12\x1d\n\x10\x64\x65\x66\x61ult_surprise\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05words\x18\x04 \x01(\x05\x12\x13\n\x0bhears_audio\x18\x05 \x01(\x08\x42\x13\n\x11_default_surprise2\xd0\x03\n\nBlankverse\x12K\n\x08\x43omplete\x12\x1e.blankverse.v1.CompleteRequest\x1a\x1f.blankverse.v1.CompleteResponse\x12Z\n\rBatchComplete\x12#.blankverse.v1.BatchCompleteRequest\x1a$.blankverse.v1.BatchCompleteResponse\x12\x45\n\nUploadSong\x12 .blankverse.v1.UploadSongRequest\x1a\x13.blankverse.v1.Song(\x01\x12=\n\x07GetSong\x12\x1d.blankverse.v1.GetSongRequest\x1a\x13.blankverse.v1.Song\x12Q\n\nDeleteSong\x12 .blankverse.v1.DeleteSongRequest\x1a!.blankverse.v1.DeleteSongResponse\x12@\n\x08GetModel\x12\x1e.blankverse.v1.GetModelRequest\x1a\x14.blankverse.v1.Modelb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x62lankverse/v1/blankverse.proto\x12\rblankverse.v1\x1a\x1egoogle/protobuf/duration.proto\"\xbe\x02\n\x0f\x43ompleteRequest\x12\x0c\n\x04line\x18\x01 \x01(\t\x12\x0e\n\x01n\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x14\n\x07song_id\x18\x03 \x01(\tH\x01\x88\x01\x01\x12(\n\x05start\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x64uration\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x1b\n\x0emusic_strength\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x15\n\x08surprise\x18\x07 \x01(\x01H\x03\x88\x01\x01\x12\x10\n\x08\x65xplicit\x18\x08 \x01(\x08\x12\x0e\n\x06\x63hords\x18\t \x01(\t\x12\x10\n\x03key\x18\n \x01(\tH\x04\x88\x01\x01\x42\x04\n\x02_nB\n\n\x08_song_idB\x11\n\x0f_music_strengthB\x0b\n\t_surpriseB\x06\n\x04_key\"X\n\x10\x43ompleteResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07unknown\x18\x02 \x03(\t\x12$\n\x06\x62lanks\x18\x03 \x03(\x0b\x32\x14.blankverse.v1.Blank\"S\n\x05\x42lank\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\x12.\n\x0bsuggestions\x18\x03 \x03(\x0b\x32\x19.blankverse.v1.Suggestion\";\n\nSuggestion\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x10\n\x08\x61typical\x18\x03 \x01(\x08\"H\n\x14\x42\x61tchCompleteRequest\x12\x30\n\x08requests\x18\x01 \x03(\x0b\x32\x1e.blankverse.v1.CompleteRequest\"D\n\x15\x42\x61tchCompleteResponse\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.blankverse.v1.BatchResult\"u\n\x0b\x42\x61tchResult\x12\x35\n\ncompletion\x18\x01 \x01(\x0b\x32\x1f.blankverse.v1.CompleteResponseH\x00\x12%\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.blankverse.v1.ErrorH\x00\x42\x08\n\x06result\"(\n\x05\x45rror\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\"\n\x11UploadSongRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"\x94\x02\n\x04Song\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x05state\x18\x02 \x01(\x0e\x32\x19.blankverse.v1.Song.State\x12%\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x14.blankverse.v1.Error\x12)\n\x06length\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x31\n\x0e\x66\x61voured_words\x18\x05 \x03(\x0b\x32\x19.blankverse.v1.Suggestion\x12\r\n\x05model\x18\x06 \x01(\t\"B\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x0b\n\x07PENDING\x10\x01\x12\t\n\x05READY\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\"\xc6\x01\n\x0eGetSongRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x04wait\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x16\n\x0e\x66\x61voured_words\x18\x03 \x01(\x05\x12(\n\x05start\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x64uration\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08\x65xplicit\x18\x06 \x01(\x08\"\x1f\n\x11\x44\x65leteSongRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x14\n\x12\x44\x65leteSongResponse\"=\n\x13\x41nalyzeSheetRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x10\n\x03key\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x06\n\x04_key\"<\n\x14\x41nalyzeSheetResponse\x12$\n\x06sheets\x18\x01 \x03(\x0b\x32\x14.blankverse.v1.Sheet\"h\n\x05Sheet\x12\'\n\x05lines\x18\x01 \x03(\x0b\x32\x18.blankverse.v1.SheetLine\x12\x10\n\x03key\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05title\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x06\n\x04_keyB\x08\n\x06_title\"\xa4\x01\n\tSheetLine\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06\x63hords\x18\x02 \x03(\t\x12\x10\n\x08numerals\x18\x03 \x03(\t\x12\x10\n\x08on_words\x18\x04 \x03(\t\x12\x0b\n\x03row\x18\x05 \x01(\x05\x12\x14\n\x07\x65motion\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nconfidence\x18\x07 \x01(\x01H\x01\x88\x01\x01\x42\n\n\x08_emotionB\r\n\x0b_confidence\"V\n\x15\x46indNeighboursRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\x10\n\x03key\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x01n\x18\x03 \x01(\x05H\x01\x88\x01\x01\x42\x06\n\x04_keyB\x04\n\x02_n\"z\n\nNeighbours\x12\r\n\x05query\x18\x01 \x01(\t\x12\x0b\n\x03key\x18\x02 \x01(\t\x12(\n\x06\x63hords\x18\x03 \x03(\x0b\x32\x18.blankverse.v1.NearChord\x12&\n\x05words\x18\x04 \x03(\x0b\x32\x17.blankverse.v1.NearWord\":\n\tNearChord\x12\r\n\x05\x63hord\x18\x01 \x01(\t\x12\x0f\n\x07numeral\x18\x02 \x01(\t\x12\r\n\x05score\x18\x03 \x01(\x01\"\'\n\x08NearWord\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\"\x11\n\x0fGetModelRequest\"\x9b\x01\n\x05Model\x12\x13\n\x0b\x66ingerprint\x18\x01 \x01(\t\x12\x0f\n\x07ranking\x18\x02 \x01(\t\x12\x1d\n\x10\x64\x65\x66\x61ult_surprise\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05words\x18\x04 \x01(\x05\x12\x13\n\x0bhears_audio\x18\x05 \x01(\x08\x12\x14\n\x0cknows_chords\x18\x06 \x01(\x08\x42\x13\n\x11_default_surprise2\xfc\x04\n\nBlankverse\x12K\n\x08\x43omplete\x12\x1e.blankverse.v1.CompleteRequest\x1a\x1f.blankverse.v1.CompleteResponse\x12Z\n\rBatchComplete\x12#.blankverse.v1.BatchCompleteRequest\x1a$.blankverse.v1.BatchCompleteResponse\x12\x45\n\nUploadSong\x12 .blankverse.v1.UploadSongRequest\x1a\x13.blankverse.v1.Song(\x01\x12=\n\x07GetSong\x12\x1d.blankverse.v1.GetSongRequest\x1a\x13.blankverse.v1.Song\x12Q\n\nDeleteSong\x12 .blankverse.v1.DeleteSongRequest\x1a!.blankverse.v1.DeleteSongResponse\x12W\n\x0c\x41nalyzeSheet\x12\".blankverse.v1.AnalyzeSheetRequest\x1a#.blankverse.v1.AnalyzeSheetResponse\x12Q\n\x0e\x46indNeighbours\x12$.blankverse.v1.FindNeighboursRequest\x1a\x19.blankverse.v1.Neighbours\x12@\n\x08GetModel\x12\x1e.blankverse.v1.GetModelRequest\x1a\x14.blankverse.v1.Modelb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,37 +33,53 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'blankverse.v1.blankverse_pb
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_COMPLETEREQUEST']._serialized_start=82
-  _globals['_COMPLETEREQUEST']._serialized_end=358
-  _globals['_COMPLETERESPONSE']._serialized_start=360
-  _globals['_COMPLETERESPONSE']._serialized_end=448
-  _globals['_BLANK']._serialized_start=450
-  _globals['_BLANK']._serialized_end=533
-  _globals['_SUGGESTION']._serialized_start=535
-  _globals['_SUGGESTION']._serialized_end=594
-  _globals['_BATCHCOMPLETEREQUEST']._serialized_start=596
-  _globals['_BATCHCOMPLETEREQUEST']._serialized_end=668
-  _globals['_BATCHCOMPLETERESPONSE']._serialized_start=670
-  _globals['_BATCHCOMPLETERESPONSE']._serialized_end=738
-  _globals['_BATCHRESULT']._serialized_start=740
-  _globals['_BATCHRESULT']._serialized_end=857
-  _globals['_ERROR']._serialized_start=859
-  _globals['_ERROR']._serialized_end=899
-  _globals['_UPLOADSONGREQUEST']._serialized_start=901
-  _globals['_UPLOADSONGREQUEST']._serialized_end=935
-  _globals['_SONG']._serialized_start=938
-  _globals['_SONG']._serialized_end=1214
-  _globals['_SONG_STATE']._serialized_start=1148
-  _globals['_SONG_STATE']._serialized_end=1214
-  _globals['_GETSONGREQUEST']._serialized_start=1217
-  _globals['_GETSONGREQUEST']._serialized_end=1415
-  _globals['_DELETESONGREQUEST']._serialized_start=1417
-  _globals['_DELETESONGREQUEST']._serialized_end=1448
-  _globals['_DELETESONGRESPONSE']._serialized_start=1450
-  _globals['_DELETESONGRESPONSE']._serialized_end=1470
-  _globals['_GETMODELREQUEST']._serialized_start=1472
-  _globals['_GETMODELREQUEST']._serialized_end=1489
-  _globals['_MODEL']._serialized_start=1492
-  _globals['_MODEL']._serialized_end=1625
-  _globals['_BLANKVERSE']._serialized_start=1628
-  _globals['_BLANKVERSE']._serialized_end=2092
+  _globals['_COMPLETEREQUEST']._serialized_end=400
+  _globals['_COMPLETERESPONSE']._serialized_start=402
+  _globals['_COMPLETERESPONSE']._serialized_end=490
+  _globals['_BLANK']._serialized_start=492
+  _globals['_BLANK']._serialized_end=575
+  _globals['_SUGGESTION']._serialized_start=577
+  _globals['_SUGGESTION']._serialized_end=636
+  _globals['_BATCHCOMPLETEREQUEST']._serialized_start=638
+  _globals['_BATCHCOMPLETEREQUEST']._serialized_end=710
+  _globals['_BATCHCOMPLETERESPONSE']._serialized_start=712
+  _globals['_BATCHCOMPLETERESPONSE']._serialized_end=780
+  _globals['_BATCHRESULT']._serialized_start=782
+  _globals['_BATCHRESULT']._serialized_end=899
+  _globals['_ERROR']._serialized_start=901
+  _globals['_ERROR']._serialized_end=941
+  _globals['_UPLOADSONGREQUEST']._serialized_start=943
+  _globals['_UPLOADSONGREQUEST']._serialized_end=977
+  _globals['_SONG']._serialized_start=980
+  _globals['_SONG']._serialized_end=1256
+  _globals['_SONG_STATE']._serialized_start=1190
+  _globals['_SONG_STATE']._serialized_end=1256
+  _globals['_GETSONGREQUEST']._serialized_start=1259
+  _globals['_GETSONGREQUEST']._serialized_end=1457
+  _globals['_DELETESONGREQUEST']._serialized_start=1459
+  _globals['_DELETESONGREQUEST']._serialized_end=1490
+  _globals['_DELETESONGRESPONSE']._serialized_start=1492
+  _globals['_DELETESONGRESPONSE']._serialized_end=1512
+  _globals['_ANALYZESHEETREQUEST']._serialized_start=1514
+  _globals['_ANALYZESHEETREQUEST']._serialized_end=1575
+  _globals['_ANALYZESHEETRESPONSE']._serialized_start=1577
+  _globals['_ANALYZESHEETRESPONSE']._serialized_end=1637
+  _globals['_SHEET']._serialized_start=1639
+  _globals['_SHEET']._serialized_end=1743
+  _globals['_SHEETLINE']._serialized_start=1746
+  _globals['_SHEETLINE']._serialized_end=1910
+  _globals['_FINDNEIGHBOURSREQUEST']._serialized_start=1912
+  _globals['_FINDNEIGHBOURSREQUEST']._serialized_end=1998
+  _globals['_NEIGHBOURS']._serialized_start=2000
+  _globals['_NEIGHBOURS']._serialized_end=2122
+  _globals['_NEARCHORD']._serialized_start=2124
+  _globals['_NEARCHORD']._serialized_end=2182
+  _globals['_NEARWORD']._serialized_start=2184
+  _globals['_NEARWORD']._serialized_end=2223
+  _globals['_GETMODELREQUEST']._serialized_start=2225
+  _globals['_GETMODELREQUEST']._serialized_end=2242
+  _globals['_MODEL']._serialized_start=2245
+  _globals['_MODEL']._serialized_end=2400
+  _globals['_BLANKVERSE']._serialized_start=2403
+  _globals['_BLANKVERSE']._serialized_end=3039
 # @@protoc_insertion_point(module_scope)

@@ -34,6 +34,8 @@ class CompleteRequest(_message.Message):
     MUSIC_STRENGTH_FIELD_NUMBER: _builtins.int
     SURPRISE_FIELD_NUMBER: _builtins.int
     EXPLICIT_FIELD_NUMBER: _builtins.int
+    CHORDS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
     line: _builtins.str
     """Such as "The ___ in my heart". At most 2,000 characters and 50 blanks."""
     n: _builtins.int
@@ -46,6 +48,10 @@ class CompleteRequest(_message.Message):
     """From 0, the likeliest words, to 1, the strangest that fit. The default is the model's."""
     explicit: _builtins.bool
     """Whether profanity may be offered."""
+    chords: _builtins.str
+    """Such as "Am F C G". Chords in the line's own brackets count too."""
+    key: _builtins.str
+    """The song's key, such as "G" or "F#m". The default is found from the chords."""
     @_builtins.property
     def start(self) -> _duration_pb2.Duration:
         """Where in the song to start hearing."""
@@ -65,11 +71,15 @@ class CompleteRequest(_message.Message):
         music_strength: _builtins.float | None = ...,
         surprise: _builtins.float | None = ...,
         explicit: _builtins.bool = ...,
+        chords: _builtins.str = ...,
+        key: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "duration", b"duration", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "duration", b"duration", "key", b"key", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "duration", b"duration", "explicit", b"explicit", "line", b"line", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "chords", b"chords", "duration", b"duration", "explicit", b"explicit", "key", b"key", "line", b"line", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
+    _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
     _WhichOneofReturnType__music_strength: _TypeAlias = _typing.Literal["music_strength"]  # noqa: Y015
     _WhichOneofArgType__music_strength: _TypeAlias = _typing.Literal["_music_strength", b"_music_strength"]  # noqa: Y015
     _WhichOneofReturnType__n: _TypeAlias = _typing.Literal["n"]  # noqa: Y015
@@ -78,6 +88,8 @@ class CompleteRequest(_message.Message):
     _WhichOneofArgType__song_id: _TypeAlias = _typing.Literal["_song_id", b"_song_id"]  # noqa: Y015
     _WhichOneofReturnType__surprise: _TypeAlias = _typing.Literal["surprise"]  # noqa: Y015
     _WhichOneofArgType__surprise: _TypeAlias = _typing.Literal["_surprise", b"_surprise"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__key) -> _WhichOneofReturnType__key | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__music_strength) -> _WhichOneofReturnType__music_strength | None: ...
     @_typing.overload
@@ -476,6 +488,287 @@ class DeleteSongResponse(_message.Message):
 Global___DeleteSongResponse: _TypeAlias = DeleteSongResponse  # noqa: Y015
 
 @_typing.final
+class AnalyzeSheetRequest(_message.Message):
+    """A sheet to read."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """Chords over lyrics, ChordPro, OnSong, LRC or plain lyrics. At most 500,000 characters."""
+    key: _builtins.str
+    """Overrides the key that the sheet states or implies."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        key: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "key", b"key"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "key", b"key", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
+    _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__key) -> _WhichOneofReturnType__key | None: ...
+
+Global___AnalyzeSheetRequest: _TypeAlias = AnalyzeSheetRequest  # noqa: Y015
+
+@_typing.final
+class AnalyzeSheetResponse(_message.Message):
+    """What a sheet holds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHEETS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def sheets(self) -> _containers.RepeatedCompositeFieldContainer[Global___Sheet]:
+        """One for each song in the text."""
+
+    def __init__(
+        self,
+        *,
+        sheets: _abc.Iterable[Global___Sheet] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sheets", b"sheets"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnalyzeSheetResponse: _TypeAlias = AnalyzeSheetResponse  # noqa: Y015
+
+@_typing.final
+class Sheet(_message.Message):
+    """One song of a sheet."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LINES_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """Such as "Am". Absent if the song states none and has no chords."""
+    title: _builtins.str
+    """Absent if the song states none."""
+    @_builtins.property
+    def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___SheetLine]:
+        """The sung and the instrumental lines, in order."""
+
+    def __init__(
+        self,
+        *,
+        lines: _abc.Iterable[Global___SheetLine] | None = ...,
+        key: _builtins.str | None = ...,
+        title: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_title", b"_title", "key", b"key", "title", b"title"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_title", b"_title", "key", b"key", "lines", b"lines", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
+    _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
+    _WhichOneofReturnType__title: _TypeAlias = _typing.Literal["title"]  # noqa: Y015
+    _WhichOneofArgType__title: _TypeAlias = _typing.Literal["_title", b"_title"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__key) -> _WhichOneofReturnType__key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__title) -> _WhichOneofReturnType__title | None: ...
+
+Global___Sheet: _TypeAlias = Sheet  # noqa: Y015
+
+@_typing.final
+class SheetLine(_message.Message):
+    """One line of a song."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    CHORDS_FIELD_NUMBER: _builtins.int
+    NUMERALS_FIELD_NUMBER: _builtins.int
+    ON_WORDS_FIELD_NUMBER: _builtins.int
+    ROW_FIELD_NUMBER: _builtins.int
+    EMOTION_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """Its words; empty for an instrumental line."""
+    row: _builtins.int
+    """Where the line stands in its song's text, from 0."""
+    emotion: _builtins.str
+    """"negative", "neutral" or "positive". Absent if the model has no classifier."""
+    confidence: _builtins.float
+    """The chance that the emotion is right."""
+    @_builtins.property
+    def chords(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As they were written."""
+
+    @_builtins.property
+    def numerals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each chord from the key's tonic, such as "i" or "V7"."""
+
+    @_builtins.property
+    def on_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The word that each chord of a sung line falls on."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        chords: _abc.Iterable[_builtins.str] | None = ...,
+        numerals: _abc.Iterable[_builtins.str] | None = ...,
+        on_words: _abc.Iterable[_builtins.str] | None = ...,
+        row: _builtins.int = ...,
+        emotion: _builtins.str | None = ...,
+        confidence: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_emotion", b"_emotion", "confidence", b"confidence", "emotion", b"emotion"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_emotion", b"_emotion", "chords", b"chords", "confidence", b"confidence", "emotion", b"emotion", "numerals", b"numerals", "on_words", b"on_words", "row", b"row", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    _WhichOneofReturnType__emotion: _TypeAlias = _typing.Literal["emotion"]  # noqa: Y015
+    _WhichOneofArgType__emotion: _TypeAlias = _typing.Literal["_emotion", b"_emotion"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__emotion) -> _WhichOneofReturnType__emotion | None: ...
+
+Global___SheetLine: _TypeAlias = SheetLine  # noqa: Y015
+
+@_typing.final
+class FindNeighboursRequest(_message.Message):
+    """What to find the neighbours of."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    N_FIELD_NUMBER: _builtins.int
+    query: _builtins.str
+    """A chord, with a capital root, or a word."""
+    key: _builtins.str
+    """The key to read and spell chords in. The default is "C"."""
+    n: _builtins.int
+    """How many chords, and how many words. The default is 10."""
+    def __init__(
+        self,
+        *,
+        query: _builtins.str = ...,
+        key: _builtins.str | None = ...,
+        n: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_n", b"_n", "key", b"key", "n", b"n"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_n", b"_n", "key", b"key", "n", b"n", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
+    _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
+    _WhichOneofReturnType__n: _TypeAlias = _typing.Literal["n"]  # noqa: Y015
+    _WhichOneofArgType__n: _TypeAlias = _typing.Literal["_n", b"_n"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__key) -> _WhichOneofReturnType__key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__n) -> _WhichOneofReturnType__n | None: ...
+
+Global___FindNeighboursRequest: _TypeAlias = FindNeighboursRequest  # noqa: Y015
+
+@_typing.final
+class Neighbours(_message.Message):
+    """Neighbours in the shared space of chords and words."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    CHORDS_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    query: _builtins.str
+    """What was looked up: the chord or word itself, or the nearest that the model has."""
+    key: _builtins.str
+    """The key that the chords are in."""
+    @_builtins.property
+    def chords(self) -> _containers.RepeatedCompositeFieldContainer[Global___NearChord]:
+        """Nearest first."""
+
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___NearWord]:
+        """Nearest first."""
+
+    def __init__(
+        self,
+        *,
+        query: _builtins.str = ...,
+        key: _builtins.str = ...,
+        chords: _abc.Iterable[Global___NearChord] | None = ...,
+        words: _abc.Iterable[Global___NearWord] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chords", b"chords", "key", b"key", "query", b"query", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Neighbours: _TypeAlias = Neighbours  # noqa: Y015
+
+@_typing.final
+class NearChord(_message.Message):
+    """A neighbouring chord."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHORD_FIELD_NUMBER: _builtins.int
+    NUMERAL_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    chord: _builtins.str
+    """Its symbol in the key."""
+    numeral: _builtins.str
+    """The same, from the key's tonic."""
+    score: _builtins.float
+    """Its cosine with the query."""
+    def __init__(
+        self,
+        *,
+        chord: _builtins.str = ...,
+        numeral: _builtins.str = ...,
+        score: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chord", b"chord", "numeral", b"numeral", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NearChord: _TypeAlias = NearChord  # noqa: Y015
+
+@_typing.final
+class NearWord(_message.Message):
+    """A neighbouring word."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORD_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    word: _builtins.str
+    """As it would be written."""
+    score: _builtins.float
+    """Its cosine with the query."""
+    def __init__(
+        self,
+        *,
+        word: _builtins.str = ...,
+        score: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["score", b"score", "word", b"word"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NearWord: _TypeAlias = NearWord  # noqa: Y015
+
+@_typing.final
 class GetModelRequest(_message.Message):
     """There is one model in service."""
 
@@ -503,6 +796,7 @@ class Model(_message.Message):
     DEFAULT_SURPRISE_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     HEARS_AUDIO_FIELD_NUMBER: _builtins.int
+    KNOWS_CHORDS_FIELD_NUMBER: _builtins.int
     fingerprint: _builtins.str
     """Changes whenever any part of the model does."""
     ranking: _builtins.str
@@ -513,6 +807,8 @@ class Model(_message.Message):
     """How many words it can offer."""
     hears_audio: _builtins.bool
     """Whether it can use songs."""
+    knows_chords: _builtins.bool
+    """Whether it can use chords."""
     def __init__(
         self,
         *,
@@ -521,10 +817,11 @@ class Model(_message.Message):
         default_surprise: _builtins.float | None = ...,
         words: _builtins.int = ...,
         hears_audio: _builtins.bool = ...,
+        knows_chords: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise", "default_surprise", b"default_surprise"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise", "default_surprise", b"default_surprise", "fingerprint", b"fingerprint", "hears_audio", b"hears_audio", "ranking", b"ranking", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise", "default_surprise", b"default_surprise", "fingerprint", b"fingerprint", "hears_audio", b"hears_audio", "knows_chords", b"knows_chords", "ranking", b"ranking", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__default_surprise: _TypeAlias = _typing.Literal["default_surprise"]  # noqa: Y015
     _WhichOneofArgType__default_surprise: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise"]  # noqa: Y015

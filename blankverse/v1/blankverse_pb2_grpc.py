@@ -64,6 +64,16 @@ class BlankverseStub:
                 request_serializer=blankverse_dot_v1_dot_blankverse__pb2.DeleteSongRequest.SerializeToString,
                 response_deserializer=blankverse_dot_v1_dot_blankverse__pb2.DeleteSongResponse.FromString,
                 _registered_method=True)
+        self.AnalyzeSheet = channel.unary_unary(
+                '/blankverse.v1.Blankverse/AnalyzeSheet',
+                request_serializer=blankverse_dot_v1_dot_blankverse__pb2.AnalyzeSheetRequest.SerializeToString,
+                response_deserializer=blankverse_dot_v1_dot_blankverse__pb2.AnalyzeSheetResponse.FromString,
+                _registered_method=True)
+        self.FindNeighbours = channel.unary_unary(
+                '/blankverse.v1.Blankverse/FindNeighbours',
+                request_serializer=blankverse_dot_v1_dot_blankverse__pb2.FindNeighboursRequest.SerializeToString,
+                response_deserializer=blankverse_dot_v1_dot_blankverse__pb2.Neighbours.FromString,
+                _registered_method=True)
         self.GetModel = channel.unary_unary(
                 '/blankverse.v1.Blankverse/GetModel',
                 request_serializer=blankverse_dot_v1_dot_blankverse__pb2.GetModelRequest.SerializeToString,
@@ -114,6 +124,20 @@ class BlankverseServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AnalyzeSheet(self, request, context):
+        """Reads a sheet: its key, and each line's chords, numerals and emotion.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindNeighbours(self, request, context):
+        """Finds the chords and words nearest to a chord or a word.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetModel(self, request, context):
         """Describes the model in service.
         """
@@ -148,6 +172,16 @@ def add_BlankverseServicer_to_server(servicer, server):
                     servicer.DeleteSong,
                     request_deserializer=blankverse_dot_v1_dot_blankverse__pb2.DeleteSongRequest.FromString,
                     response_serializer=blankverse_dot_v1_dot_blankverse__pb2.DeleteSongResponse.SerializeToString,
+            ),
+            'AnalyzeSheet': grpc.unary_unary_rpc_method_handler(
+                    servicer.AnalyzeSheet,
+                    request_deserializer=blankverse_dot_v1_dot_blankverse__pb2.AnalyzeSheetRequest.FromString,
+                    response_serializer=blankverse_dot_v1_dot_blankverse__pb2.AnalyzeSheetResponse.SerializeToString,
+            ),
+            'FindNeighbours': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindNeighbours,
+                    request_deserializer=blankverse_dot_v1_dot_blankverse__pb2.FindNeighboursRequest.FromString,
+                    response_serializer=blankverse_dot_v1_dot_blankverse__pb2.Neighbours.SerializeToString,
             ),
             'GetModel': grpc.unary_unary_rpc_method_handler(
                     servicer.GetModel,
@@ -295,6 +329,60 @@ class Blankverse:
             '/blankverse.v1.Blankverse/DeleteSong',
             blankverse_dot_v1_dot_blankverse__pb2.DeleteSongRequest.SerializeToString,
             blankverse_dot_v1_dot_blankverse__pb2.DeleteSongResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AnalyzeSheet(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/blankverse.v1.Blankverse/AnalyzeSheet',
+            blankverse_dot_v1_dot_blankverse__pb2.AnalyzeSheetRequest.SerializeToString,
+            blankverse_dot_v1_dot_blankverse__pb2.AnalyzeSheetResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindNeighbours(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/blankverse.v1.Blankverse/FindNeighbours',
+            blankverse_dot_v1_dot_blankverse__pb2.FindNeighboursRequest.SerializeToString,
+            blankverse_dot_v1_dot_blankverse__pb2.Neighbours.FromString,
             options,
             channel_credentials,
             insecure,

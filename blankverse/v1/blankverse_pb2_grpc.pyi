@@ -31,6 +31,10 @@ class BlankverseStub:
     """Tells a song's state, and optionally the words that it favours."""
     DeleteSong: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.DeleteSongRequest, _blankverse_pb2.DeleteSongResponse]
     """Forgets a song and all that was derived from it. An unknown song is no error."""
+    AnalyzeSheet: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.AnalyzeSheetRequest, _blankverse_pb2.AnalyzeSheetResponse]
+    """Reads a sheet: its key, and each line's chords, numerals and emotion."""
+    FindNeighbours: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.FindNeighboursRequest, _blankverse_pb2.Neighbours]
+    """Finds the chords and words nearest to a chord or a word."""
     GetModel: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.GetModelRequest, _blankverse_pb2.Model]
     """Describes the model in service."""
 
@@ -81,6 +85,22 @@ class BlankverseServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _blankverse_pb2.DeleteSongResponse:
         """Forgets a song and all that was derived from it. An unknown song is no error."""
+
+    @_abc_1.abstractmethod
+    def AnalyzeSheet(
+        self,
+        request: _blankverse_pb2.AnalyzeSheetRequest,
+        context: _grpc.ServicerContext,
+    ) -> _blankverse_pb2.AnalyzeSheetResponse:
+        """Reads a sheet: its key, and each line's chords, numerals and emotion."""
+
+    @_abc_1.abstractmethod
+    def FindNeighbours(
+        self,
+        request: _blankverse_pb2.FindNeighboursRequest,
+        context: _grpc.ServicerContext,
+    ) -> _blankverse_pb2.Neighbours:
+        """Finds the chords and words nearest to a chord or a word."""
 
     @_abc_1.abstractmethod
     def GetModel(

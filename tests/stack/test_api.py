@@ -62,6 +62,17 @@ def test_listening_gives_the_embedded_modes_words(client, shipped, long_song):
     same_words(client.listen(long_song, start=60), shipped.listen(long_song, start=60))
 
 
+def test_chords_sheets_and_neighbours_are_the_embedded_modes(client, shipped, clips):
+    options = {"chords": "Am Dm", "key": "Am", "audio": clips["calm"]}
+    found, expected = (f.complete(f"[E7]{LINE}", **options).blanks[0] for f in (client, shipped))
+    same_words(found.suggestions, expected.suggestions)
+    for sheet in ("{t: Tide}\n| G | D |\n[Em]Salt on the [C]stairs\n{ns}\nNo chords here", "Am"):
+        assert client.analyze_sheet(sheet) == shipped.analyze_sheet(sheet)
+    assert client.near("F", key="Bb", n=3) == shipped.near("F", key="Bb", n=3)
+    with pytest.raises(RequestError, match="not a chord"):
+        client.complete(LINE, chords="Am what")
+
+
 def test_a_song_is_known_by_its_hash_until_it_is_deleted(client, clips):
     song_id = client.upload(clips["calm"])
     assert song_id == hashlib.sha256(clips["calm"].read_bytes()).hexdigest()

@@ -23,7 +23,7 @@ _CATALOGUE_HELP = "a .jsonl or .csv file, or a folder of lyric files with same-n
 _SKIPS_SHOWN = 20
 
 
-class _Skips:
+class Skips:
     """Shows the first few things that are left out, and counts them all."""
 
     def __init__(self) -> None:
@@ -104,7 +104,7 @@ def _train(arguments: argparse.Namespace) -> int:
         ) from None
     from blankverse_training import pipeline
 
-    skips = _Skips()
+    skips = Skips()
     bundle = pipeline.train(
         arguments.catalogues,
         arguments.out,
@@ -119,14 +119,18 @@ def _train(arguments: argparse.Namespace) -> int:
 def _refit(arguments: argparse.Namespace) -> int:
     from blankverse_training import pipeline
 
-    skips = _Skips()
+    skips = Skips()
     bundle = pipeline.refit(Bundle(arguments.model), arguments.catalogues, arguments.out, skips)
     return _summarize(bundle, skips)
 
 
-def _summarize(bundle: Bundle, skips: _Skips) -> int:
+def _summarize(bundle: Bundle, skips: Skips) -> int:
     audio = bundle.manifest.audio
-    songs = sum(source.songs for source in bundle.manifest.sources if source.role != "audio")
+    songs = sum(
+        source.songs
+        for source in bundle.manifest.sources
+        if source.role in ("catalogue", "background")
+    )
     print(
         f"Wrote {terminal.printable(str(bundle.path))} (model {bundle.fingerprint}): "
         f"{len(bundle.spellings):,} words from {songs:,} songs, "
@@ -138,7 +142,7 @@ def _summarize(bundle: Bundle, skips: _Skips) -> int:
 
 
 def _evaluate(arguments: argparse.Namespace) -> int:
-    completer, skips = Completer.load(arguments.model), _Skips()
+    completer, skips = Completer.load(arguments.model), Skips()
     scores = evaluation.evaluate(
         completer,
         read_blanks(arguments.songs, arguments.split, skips),

@@ -1,9 +1,6 @@
-"""Turns a trained model into a bundle's files, and writes them."""
+"""Turns a trained model into the files of a bundle's text part."""
 
-import shutil
-import tempfile
-from collections.abc import Collection, Mapping
-from pathlib import Path
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -12,11 +9,10 @@ import safetensors.numpy
 
 from blankverse import manifest
 from blankverse.arrays import Floats, Int8Table
-from blankverse.audio_words import AudioModel
-from blankverse.bundle import Words, checksum
+from blankverse.bundle import Words
 from blankverse.content import is_profane
 from blankverse.errors import TrainingError
-from blankverse.manifest import Cosine, Manifest, Softmax
+from blankverse.manifest import Cosine, Softmax
 from blankverse.vocabulary import FIRST_WORD
 from blankverse_training import graphs
 from blankverse_training.corpus import Corpus
@@ -81,38 +77,3 @@ def _with_tail(vectors: Floats, *columns: np.typing.NDArray[Any]) -> tuple[Float
     units = np.abs(tail).max(axis=0).clip(min=1e-6) / np.median(np.abs(vectors).max(axis=1))
     ranking = Softmax(float(units[0]), float(units[1]), _DEFAULT_SURPRISE)
     return np.hstack([vectors, tail / units], dtype=np.float32), ranking
-
-
-def audio_part(audio: AudioModel) -> Files:
-    arrays: dict[str, np.typing.NDArray[Any]] = {
-        "mel_filters": audio.mel_filters,
-        "codebook": audio.codebook.centroids.astype(np.float16),
-        **audio.vectors.to_arrays("vectors"),
-    }
-    return {manifest.AUDIO: safetensors.numpy.save(arrays)}
-
-
-def check_destination(folder: Path) -> None:
-    """A bundle may replace a bundle, and nothing else."""
-    bundle_files = {manifest.MANIFEST, *manifest.TEXT_PART, manifest.AUDIO}
-    if folder.exists() and (
-        not folder.is_dir() or {path.name for path in folder.glob("[!.]*")} - bundle_files
-    ):
-        raise TrainingError(f"{folder} holds more than a bundle. Give --out a new folder.")
-
-
-def write_bundle(folder: Path, description: Manifest, files: Mapping[str, bytes]) -> None:
-    """An older bundle there gives way only once the new one is whole."""
-    check_destination(folder)
-    folder = folder.resolve()
-    checksums = {name: checksum(content) for name, content in sorted(files.items())}
-    encoded = msgspec.json.encode(msgspec.structs.replace(description, files=checksums))
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
-        for name, content in {**files, manifest.MANIFEST: msgspec.json.format(encoded)}.items():
-            Path(scratch, name).write_bytes(content)
-        folder.mkdir(exist_ok=True)
-        for name in (*files, manifest.MANIFEST):
-            shutil.move(Path(scratch, name), folder / name)
-    if manifest.AUDIO not in files:
-        (folder / manifest.AUDIO).unlink(missing_ok=True)

@@ -4,25 +4,16 @@ import html
 
 import regex
 
+from blankverse.sections import LEADING_LABEL, QUALIFIER, SECTION
 from blankverse.text import word_keys
 
 _MAX_LINE_WORDS = 40
 """Longer lines, such as a whole song on one, are cut into pieces."""
 
-_SECTION = (
-    r"(?:(?:pre|post)[- ]?)?(?:chorus|chours|verse|hook|bridge|refrain|intro|outro|interlude"
-    r"|instrumental|solo|coda|spoken|repeats?|ad[- ]?libs?)"
-)
-_QUALIFIER = (
-    r"\d+(?:st|nd|rd|th)?|[ivx]+|one|two|three|four|first|second|third|last|final|twice|times"
-    r"|and|to|till?|until|fade|out|end|guitar|piano|sax|break"
-)
-_LABEL = rf"(?:(?:{_QUALIFIER})\W+){{0,4}}{_SECTION}(?:\W*(?:{_SECTION}|{_QUALIFIER})){{0,6}}"
 _ASIDE = regex.compile(
-    rf"(?i)\[[^\[\]]*\]|\{{[^{{}}]*\}}|\((?:{_QUALIFIER}|\W){{0,4}}{_SECTION}\b[^()]*\)"
+    rf"(?i)\[[^\[\]]*\]|\{{[^{{}}]*\}}|\((?:{QUALIFIER}|\W){{0,4}}{SECTION}\b[^()]*\)"
     r"|(?<!\w)(?:[x×] ?\d\d?|\d\d? ?[x×](?:'s)?)(?!\w)"
 )
-_LEADING_LABEL = regex.compile(rf"(?i)\W*{_LABEL}\s*(?::|\W*$|\([^()]*\)\W*$)")
 _SINGER = regex.compile(r"\W*(?:\p{Lu}[^\s:]*+[\s&]*){1,3}:\W*")
 _CREDIT = regex.compile(
     r"(?i)\W*(?:(?:words|lyrics|music|written|produced|composed|transcribed|and|&) ){1,3}by\b"
@@ -35,7 +26,7 @@ def sung_lines(lyrics: str) -> list[tuple[str, ...]]:
     lines: dict[tuple[str, ...], None] = {}
     for published in html.unescape(lyrics).splitlines():
         line = _ASIDE.sub("", published)
-        if label := _LEADING_LABEL.match(line):
+        if label := LEADING_LABEL.match(line):
             line = line[label.end() :]
         if _SINGER.fullmatch(line) or _CREDIT.match(line):
             continue

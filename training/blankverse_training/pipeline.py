@@ -7,9 +7,10 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
+import safetensors.numpy
 import torch
 
-from blankverse import manifest
+from blankverse import manifest, parts
 from blankverse.arrays import Floats, Ids, Int8Table
 from blankverse.audio_words import AudioModel, Codebook
 from blankverse.bundle import Bundle, checksum
@@ -17,14 +18,16 @@ from blankverse.errors import TrainingError
 from blankverse.feature_cache import FeatureCache
 from blankverse.manifest import FORMAT_VERSION, AudioSettings, Manifest, Softmax, Source
 from blankverse_training import export, recordings
-from blankverse_training.audio_map import MIN_PAIRS, fit_audio_map
+from blankverse_training.audio_map import fit_audio_map
 from blankverse_training.batches import Batches
+from blankverse_training.bundle_writer import check_destination, write_bundle
 from blankverse_training.catalogue import Skip, Song, in_split, read_catalogue
 from blankverse_training.checkpoint import Checkpoint
 from blankverse_training.cooccurrence import starting_vectors
 from blankverse_training.corpus import Corpus, build_corpus
 from blankverse_training.models import PaperModel, SoftmaxModel
 from blankverse_training.settings import Settings
+from blankverse_training.song_map import MIN_SONGS
 from blankverse_training.trainer import fit
 
 
@@ -38,7 +41,7 @@ def train(
     typical: Collection[str] | None = None,
 ) -> Bundle:
     """Work in progress is kept beside `out`, and the same call goes on from there."""
-    export.check_destination(out)
+    check_destination(out)
     work = out.resolve().with_name(f"{out.resolve().name}.checkpoint")
     work.mkdir(parents=True, exist_ok=True)
     songs, sources = _training_songs(catalogues, "catalogue", skip)
@@ -66,31 +69,31 @@ def train(
     if paper and codebook:
         vectors = paper_model.audio_word_vectors().detach().numpy()
         description, files = _with_audio(description, files, codebook, vectors, len(heard), None)
-    elif len(heard) >= MIN_PAIRS:
-        export.write_bundle(work / "text", description, files)
+    elif len(heard) >= MIN_SONGS:
+        write_bundle(work / "text", description, files)
         description, files = _with_audio_map(Bundle(work / "text"), songs, heard, settings)
     elif heard:
-        skip(f"The audio is left out: {len(heard)} songs have it, and {MIN_PAIRS} are needed.")
-    export.write_bundle(out, description, files)
+        skip(f"The audio is left out: {len(heard)} songs have it, and {MIN_SONGS} are needed.")
+    write_bundle(out, description, files)
     shutil.rmtree(work)
     return Bundle(out)
 
 
 def refit(bundle: Bundle, catalogues: Sequence[Path], out: Path, skip: Skip) -> Bundle:
     """A copy of the bundle at `out`, with a new audio part fitted to these songs."""
-    export.check_destination(out)
+    check_destination(out)
     if not isinstance(bundle.manifest.ranking, Softmax):
         raise TrainingError("The paper's model learns audio and text together. Train it again.")
     songs, sources = _training_songs(catalogues, "audio", skip)
     with tempfile.TemporaryDirectory() as folder:
         cache = FeatureCache(Path(folder), max_bytes=None)
         heard = recordings.hear(songs, cache, skip, ignore_level=True)
-    if len(heard) < MIN_PAIRS:
-        raise TrainingError(f"{len(heard)} songs have usable audio. Give at least {MIN_PAIRS}.")
+    if len(heard) < MIN_SONGS:
+        raise TrainingError(f"{len(heard)} songs have usable audio. Give at least {MIN_SONGS}.")
     settings = msgspec.convert(bundle.manifest.hyperparameters, Settings)
     description, files = _with_audio_map(bundle, songs, heard, settings)
     kept = [source for source in description.sources if source.role != "audio"]
-    export.write_bundle(out, msgspec.structs.replace(description, sources=kept + sources), files)
+    write_bundle(out, msgspec.structs.replace(description, sources=kept + sources), files)
     return Bundle(out)
 
 
@@ -145,8 +148,8 @@ def _with_audio_map(
     text: Bundle, songs: Sequence[Song], heard: Mapping[int, Floats], settings: Settings
 ) -> tuple[Manifest, export.Files]:
     codebook = recordings.fit_codebook(heard, settings)
-    vectors, auc = fit_audio_map(text, [songs[n] for n in heard], list(heard.values()), codebook)
-    files = {name: text.read(name) for name in manifest.TEXT_PART}
+    vectors, auc, _ = fit_audio_map(text, [songs[n] for n in heard], list(heard.values()), codebook)
+    files = {name: text.read(name) for name in text.file_names}
     return _with_audio(text.manifest, files, codebook, vectors, len(heard), round(auc, 3))
 
 
@@ -163,4 +166,5 @@ def _with_audio(
         recordings.mel_filters(), codebook, Int8Table.quantize(vectors), ignore_level
     )
     settings = AudioSettings(ignore_level, checksum(files[manifest.TEXT]), songs, auc)
-    return msgspec.structs.replace(description, audio=settings), files | export.audio_part(audio)
+    part = {manifest.AUDIO: safetensors.numpy.save(dict(parts.audio_arrays(audio)))}
+    return msgspec.structs.replace(description, audio=settings), files | part

@@ -101,6 +101,17 @@ class Handlers:
         self._songs.delete(message.id)
         return api.DeleteSongResponse()
 
+    def AnalyzeSheet(self, message: api.AnalyzeSheetRequest) -> api.AnalyzeSheetResponse:
+        with self._models.pinned() as completer:
+            sheets = completer.analyze_sheet(message.text, key=message.key or None)
+        return api.AnalyzeSheetResponse(sheets=msgspec.to_builtins(sheets))
+
+    def FindNeighbours(self, message: api.FindNeighboursRequest) -> api.Neighbours:
+        options = wire.given_fields(message)
+        with self._models.pinned() as completer:
+            found = completer.near(options.pop("query", ""), **options)
+        return api.Neighbours(**msgspec.to_builtins(found))
+
     def GetModel(self, message: api.GetModelRequest) -> api.Model:
         with self._models.pinned() as completer:
             bundle, ranking = completer.bundle, completer.bundle.manifest.ranking
@@ -110,6 +121,7 @@ class Handlers:
             default_surprise=ranking.surprise if isinstance(ranking, Softmax) else None,
             words=len(bundle.spellings),
             hears_audio=bundle.manifest.audio is not None,
+            knows_chords=bundle.manifest.chords is not None,
         )
 
 

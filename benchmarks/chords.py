@@ -1,0 +1,89 @@
+"""Sheets against the authors' own reading of them, and skip-gram beside gensim."""
+
+import argparse
+import os
+import re
+import tarfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from gensim.models import Word2Vec
+
+from blankverse.chords.keys import reduced
+from blankverse.chords.sheet import Sheet, read_sheets
+from blankverse.chords.symbols import Chord
+from blankverse.files import read_text
+from blankverse_training.chords import skipgram
+from blankverse_training.chords.sheets import Language, languages
+
+_SHARPS = "C C# D D# E F F# G G# A A# B".split()
+
+
+def _as_the_authors_write(chord: Chord) -> str:
+    _, root, quality, seventh = reduced(chord)
+    return _SHARPS[root] + {"minor": "m", "diminished": "dim"}.get(quality, seventh)
+
+
+def agreement(sheets: list[Sheet], aligned: Path) -> None:
+    """Lines are matched by their letters, within each song."""
+    agreed = []
+    for sheet, song in zip(
+        sheets, msgspec.json.Decoder().decode_lines(read_text(aligned)), strict=True
+    ):
+        ours = defaultdict(set)
+        for line in sheet.lines:
+            chords = " ".join(map(_as_the_authors_write, line.chords))
+            ours[re.sub("[^a-z]", "", line.text.lower())].add(chords)
+        theirs = [(re.sub("[^a-z]", "", line["lyrics"]), line["chords"]) for line in song["lines"]]
+        agreed += [chords in ours[words] for words, chords in theirs if words and words in ours]
+    print(f"Chords agree on {np.mean(agreed):.1%} of the {len(agreed):,} lines that both hold.")
+
+
+def skip_gram(words: Language, chords: Language) -> None:
+    """Words alone, as gensim has no cross terms. Both draw the same pairs, so ours are counted."""
+    skipgram.embed(chords, chords, "lyrics")  # Compiles the kernel.
+    started = time.perf_counter()
+    pairs = skipgram.embed(words, chords, "lyrics").pairs
+    print(f"Ours, 1 thread: {pairs / (time.perf_counter() - started) / 1e6:.2f}M pairs a second")
+    songs = np.split(words.tokens, np.flatnonzero(np.diff(words.songs)) + 1)
+    sentences = [[words.names[token] for token in song if token >= 0] for song in songs]
+    for workers in {1, os.cpu_count() or 1}:
+        model = Word2Vec(
+            sg=1,
+            vector_size=skipgram.WIDTH,
+            window=skipgram.WORD_WINDOW,
+            negative=skipgram.NEGATIVES,
+            sample=skipgram.SUBSAMPLING,
+            min_count=1,
+            workers=workers,
+        )
+        model.build_vocab(sentences)
+        started = time.perf_counter()
+        model.train(sentences, total_examples=len(sentences), epochs=skipgram.EPOCHS)
+        print(f"gensim, {workers}: {pairs / (time.perf_counter() - started) / 1e6:.2f}M")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    started = time.perf_counter()
+    files = sorted(data.glob("chords/raw_sheets_*"))
+    sheets = [sheet for path in files for sheet in read_sheets(read_text(path))]
+    keys = [sheet.keys() for sheet in sheets]
+    print(f"Read {len(keys)} sheets and found their keys in {time.perf_counter() - started:.1f} s.")
+    agreement(sheets, data / "chords/aligned.jsonl.gz")
+    with tarfile.open(data / "formats/chordpro_tests.tar.gz") as archive:
+        songs = (archive.extractfile(m) for m in archive if m.name.endswith((".cho", ".crd")))
+        texts = {"ChordPro tests": [song.read().decode(errors="replace") for song in songs if song]}
+    texts["carols"] = [read_text(path) for path in data.glob("chords/carols/*.cho")]
+    for name, each in texts.items():
+        print(f"{name}: {sum(bool(read_sheets(text)) for text in each)} of {len(each)} have lines.")
+    skip_gram(*languages(sheets))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Chord symbols, keys and sheets, and what a bundle knows of chords and emotion."""

@@ -1,0 +1,110 @@
+"""What a writer can ask about chords: a sheet's lines, neighbours, and a progression's pull."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from blankverse.arrays import Floats
+from blankverse.bundle import Bundle
+from blankverse.chords.emotion import EMOTIONS, Segment
+from blankverse.chords.keys import Key, chord_symbol, find_key, numeral, parse_key
+from blankverse.chords.sheet import Sheet, read_sheets
+from blankverse.chords.symbols import Chord, parse_chord
+from blankverse.errors import RequestError
+from blankverse.messages import (
+    AnalyzedLine,
+    AnalyzedSheet,
+    NearChord,
+    NearWord,
+    Neighbours,
+    check_count,
+    check_text,
+)
+from blankverse.text import word_key, word_keys
+
+MAX_SHEET_CHARACTERS = 500_000
+MAX_SHEET_ROWS = 15_000
+
+
+def given_key(text: str | None) -> Key | None:
+    if text is None:
+        return None
+    check_text("key", text, 20)
+    if (key := parse_key(text)) is None:
+        raise RequestError(f'{text!r} is not a key. Give one like "G", "Bb" or "F#m".')
+    return key
+
+
+def song_vector(bundle: Bundle, chords: Sequence[Chord], key: Key | None) -> Floats:
+    return bundle.chords.song_vector(chords, key or find_key(chords))
+
+
+def analyze(bundle: Bundle, text: str, key: str | None) -> list[AnalyzedSheet]:
+    check_text("sheet", text, MAX_SHEET_CHARACTERS)
+    if len(text.splitlines()) > MAX_SHEET_ROWS:
+        raise RequestError(f"The sheet has over {MAX_SHEET_ROWS:,} rows. Give fewer songs at once.")
+    stated = given_key(key)
+    if not (sheets := read_sheets(text)):
+        raise RequestError("The sheet has no sung line and no chords. Give a song's text.")
+    return [_analyzed(bundle, sheet, stated) for sheet in sheets]
+
+
+def _analyzed(bundle: Bundle, sheet: Sheet, stated: Key | None) -> AnalyzedSheet:
+    keys = (stated, stated) if stated else sheet.keys()
+    lines = []
+    for line in sheet.lines:
+        emotion, confidence, words = None, None, line.text.split()
+        if bundle.emotion:
+            (chances,) = bundle.emotion.chances([Segment(line.text, line.chords)])
+            emotion, confidence = EMOTIONS[chances.argmax()], round(float(chances.max()), 2)
+        lines.append(
+            AnalyzedLine(
+                text=line.text,
+                chords=[chord.symbol for chord in line.chords],
+                numerals=[numeral(chord, keys[1]) for chord in line.chords if keys],
+                on_words=[words[place] for place in line.places],
+                row=line.row,
+                emotion=emotion,
+                confidence=confidence,
+            )
+        )
+    return AnalyzedSheet(lines, keys[0].name if keys else None, sheet.fields.get("title"))
+
+
+def near(bundle: Bundle, query: str, key_name: str | None, n: int) -> Neighbours:
+    """A chord is told from a word by its capital: `Am` is a chord, and `am` a word."""
+    check_text("chord or word", query, 100)
+    check_count(n)
+    space, key = bundle.chords, given_key(key_name) or Key.on(0, minor=False)
+    if chord := parse_chord(query.strip()):
+        if (row := space.row(chord, key)) is None:
+            raise RequestError(
+                f"{chord.symbol} is too rare in {key.name} to have neighbours. Check the key."
+            )
+        used = chord_symbol(space.numerals[row], key)
+    else:
+        place = _nearest_placed_word(bundle, query)
+        row, used = len(space.numerals) + place, bundle.spellings[space.word_rows[place]]
+    cosines = space.cosines(row)
+    chords, words = [], []
+    for other in np.argsort(-cosines).tolist():
+        score = round(float(cosines[other]), 3)
+        if other != row and other < len(space.numerals):
+            symbol = chord_symbol(space.numerals[other], key)
+            spelled = parse_chord(symbol)
+            assert spelled is not None
+            chords.append(NearChord(symbol, numeral(spelled, key), score))
+        elif other != row:
+            word = bundle.spellings[space.word_rows[other - len(space.numerals)]]
+            words.append(NearWord(word, score))
+    return Neighbours(used, key.name, chords[:n], words[:n])
+
+
+def _nearest_placed_word(bundle: Bundle, query: str) -> int:
+    """Sheets hold few words, so the one most like the query may stand in for it."""
+    keys = word_keys(query)
+    if len(keys) != 1 or keys[0] not in bundle.vocabulary:
+        raise RequestError(f"{query!r} is neither a chord nor one word that the model knows.")
+    placed = (word_key(bundle.spellings[row]) for row in bundle.chords.word_rows.tolist())
+    vectors = bundle.input_vectors.unit_rows(np.array(bundle.vocabulary.ids([*keys, *placed])))
+    return int((vectors[1:] @ vectors[0]).argmax())

@@ -1,0 +1,87 @@
+"""Whether a line is negative, neutral or positive: logistic regression on its words and chords."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from blankverse.arrays import Floats, Int8Table
+from blankverse.chords.symbols import Chord
+from blankverse.text import word_keys
+from blankverse.vocabulary import Vocabulary
+
+EMOTIONS = ("negative", "neutral", "positive")
+SCALAR_FEATURES = 12
+_NEGATIONS = {
+    "no",
+    "not",
+    "never",
+    "nothing",
+    "nobody",
+    "without",
+    "cannot",
+    "dont",
+    "cant",
+    "aint",
+}
+_NEGATION_REACH = 3
+
+
+class Segment(NamedTuple):
+    text: str
+    chords: Sequence[Chord]
+
+
+@dataclass(frozen=True)
+class EmotionFeatures:
+    vocabulary: Vocabulary
+    vectors: Int8Table
+    valence: Floats
+    """For each word id, from about -1, grim, to 1, glad."""
+
+    def of(self, segments: Sequence[Segment]) -> Floats:
+        """(segments, SCALAR_FEATURES + the vectors' width)."""
+        return np.array([self._one(segment) for segment in segments], np.float32)
+
+    def _one(self, segment: Segment) -> Floats:
+        keys = word_keys(segment.text) or [""]
+        ids = np.array(self.vocabulary.ids(keys))
+        negations = np.array([key in _NEGATIONS or key.endswith("n't") for key in keys])
+        negated = np.convolve(negations, [0] + [1] * _NEGATION_REACH)[: len(keys)] > 0
+        valence = self.valence[ids]
+        plain = valence * ~negated
+        minor = [chord.quality in ("minor", "diminished") for chord in segment.chords]
+        scalars = [
+            plain.max(initial=0),
+            plain.min(initial=0),
+            np.tanh(plain.clip(min=0).sum()),
+            np.tanh(plain.clip(max=0).sum()),
+            np.tanh((valence * negated).sum()),
+            negations.any(),
+            np.log(min(len(keys), 20)),
+            np.mean(minor) - 1 / 3 if minor else 0,  # A third is usual, so no chords is no news.
+            minor[0] - 1 / 3 if minor else 0,
+            minor[-1] - 1 / 3 if minor else 0,
+            np.log(min(len(minor), 8) / 2) if minor else 0,
+            any(chord.seventh for chord in segment.chords),
+        ]
+        return np.hstack([np.array(scalars), self.vectors.rows(ids).mean(axis=0)], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class EmotionModel:
+    features: EmotionFeatures
+    weights: Floats
+    """(features, EMOTIONS)."""
+    bias: Floats
+
+    def chances(self, segments: Sequence[Segment]) -> Floats:
+        """(segments, EMOTIONS) calibrated probabilities."""
+        return self.chances_of(self.features.of(segments))
+
+    def chances_of(self, described: Floats) -> Floats:
+        logits = described @ self.weights + self.bias
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chances: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return chances

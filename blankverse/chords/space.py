@@ -1,0 +1,43 @@
+"""The shared space of chords and words, and the map from chords into the song block."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from blankverse.arrays import Floats, Ids, Int8Table
+from blankverse.chords.keys import Key, paper_numeral
+from blankverse.chords.symbols import Chord
+
+
+@dataclass(frozen=True)
+class ChordSpace:
+    """The part of a bundle that knows chords."""
+
+    numerals: list[str]
+    word_rows: Ids
+    """Which of the bundle's offered words have a place in the space."""
+    vectors: Int8Table
+    """Of length one: the numerals, then the words."""
+    song_vectors: Floats
+    """(numerals, song block)."""
+
+    @cached_property
+    def _numeral_rows(self) -> dict[str, int]:
+        return {numeral: row for row, numeral in enumerate(self.numerals)}
+
+    def row(self, chord: Chord, key: Key) -> int | None:
+        """A seventh too rare to have been learned stands in for its triad."""
+        numeral = paper_numeral(chord, key)
+        return self._numeral_rows.get(numeral, self._numeral_rows.get(numeral.removesuffix("7")))
+
+    def song_vector(self, chords: Sequence[Chord], key: Key) -> Floats:
+        """The mean of the chords' vectors, in which one that was never learned is zeros."""
+        rows = [row for chord in chords if (row := self.row(chord, key)) is not None]
+        vector: Floats = self.song_vectors[rows].sum(axis=0) / np.float32(len(chords))
+        return vector
+
+    def cosines(self, row: int) -> Floats:
+        cosines: Floats = self.vectors.rows() @ self.vectors.rows(np.array([row]))[0]
+        return cosines

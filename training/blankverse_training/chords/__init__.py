@@ -1,0 +1,1 @@
+"""The second paper: lyrics and chords in one space (Greer, Singla, Ma and Narayanan, 2019)."""

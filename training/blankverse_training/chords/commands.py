@@ -1,0 +1,111 @@
+"""`blankverse chords train`, `embed`, `emotion` and `theory`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from blankverse.bundle import Bundle
+from blankverse.chords.sheet import Sheet
+from blankverse.cli import Run
+from blankverse_training.chords.sheets import read_all
+from blankverse_training.commands import Skips
+
+
+def train(parser: argparse.ArgumentParser) -> Run:
+    _add_arguments(parser, "for the new bundle")
+    _add_labels(parser, required=False)
+
+    def run(arguments: argparse.Namespace) -> int:
+        from blankverse_training.chords import emotion, jobs
+
+        labelled = None
+        if arguments.labels:
+            labelled = emotion.read_segments(arguments.labels), emotion.read_verse(arguments.verse)
+        base = Bundle(arguments.model)
+        bundle = jobs.add_to_bundle(base, _sheets(arguments), arguments.out, labelled)
+        chords = bundle.manifest.chords
+        assert chords is not None
+        low, high = chords.auc_interval
+        print(
+            f"Wrote {bundle.path} (model {bundle.fingerprint}): {len(chords.numerals)} numerals.\n"
+            f"Held-out chords match their own lyrics with AUC {chords.auc:.3f} "
+            f"(95%: {low:.3f} to {high:.3f}; chance: 0.5)."
+        )
+        return 0
+
+    return run
+
+
+def embed(parser: argparse.ArgumentParser) -> Run:
+    _add_arguments(parser, "for the vectors, in word2vec's text format")
+    parser.add_argument("--variant", choices=["both", "chords", "lyrics"], default="both")
+
+    def run(arguments: argparse.Namespace) -> int:
+        from blankverse_training.chords import jobs
+
+        count = jobs.export_vectors(_sheets(arguments), arguments.variant, arguments.out)
+        print(f"Wrote {count:,} vectors to {arguments.out}.")
+        return 0
+
+    return run
+
+
+def emotion(parser: argparse.ArgumentParser) -> Run:
+    _add_arguments(parser)
+    _add_labels(parser, required=True)
+
+    def run(arguments: argparse.Namespace) -> int:
+        from blankverse_training.chords import emotion, pilot
+
+        labelled = emotion.read_segments(arguments.labels), emotion.read_verse(arguments.verse)
+        rows = pilot.table(Bundle(arguments.model), _sheets(arguments), *labelled)
+        print("| model | paper | accuracy | 95% interval | macro-F1 | p | calibration error |")
+        print("| --- " * 7 + "|")
+        for row in rows:
+            paper = f"{row.paper_accuracy}%" if row.paper_accuracy else ""
+            print(
+                f"| {row.model} | {paper} | {row.accuracy:.1%} "
+                f"| {row.interval[0]:.1%} to {row.interval[1]:.1%} | {row.macro_f1:.3f} "
+                f"| {row.p_value:.3f} | {row.calibration_error:.3f} |"
+            )
+        return 0
+
+    return run
+
+
+def theory(parser: argparse.ArgumentParser) -> Run:
+    _add_arguments(parser, "for the plot, such as chord-space.png")
+
+    def run(arguments: argparse.Namespace) -> int:
+        from blankverse_training.chords import theory
+
+        findings = sorted(theory.study(_sheets(arguments), arguments.out))
+        print("| observation | space | pairs | mean cosine | p |\n" + "| --- " * 5 + "|")
+        for finding in findings:
+            print("| {} | {} | {} | {:.2f} | {:.4f} |".format(*finding))
+        return 0
+
+    return run
+
+
+def _add_arguments(parser: argparse.ArgumentParser, out: str | None = None) -> None:
+    parser.add_argument("sheets", nargs="+", type=Path, metavar="SHEETS", help="files or folders")
+    if out:
+        parser.add_argument("--out", type=Path, required=True, metavar="PATH", help=out)
+
+
+def _add_labels(parser: argparse.ArgumentParser, *, required: bool) -> None:
+    parser.add_argument("--model", metavar="PATH", help="a bundle other than the shipped one")
+    parser.add_argument(
+        "--labels", type=Path, required=required, metavar="FILE", help="segments with emotions"
+    )
+    parser.add_argument(
+        "--verse", type=Path, nargs="+", default=[], metavar="TSV", help="more lines with emotions"
+    )
+
+
+def _sheets(arguments: argparse.Namespace) -> list[Sheet]:
+    skips = Skips()
+    sheets = read_all(arguments.sheets, skips)
+    print(f"Read {len(sheets):,} songs. Skipped {skips.count:,}.", file=sys.stderr)
+    return sheets

@@ -1,0 +1,112 @@
+"""From sheets to a bundle's chord and emotion parts, or to vectors in word2vec's format."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from blankverse import manifest, parts
+from blankverse.arrays import Floats, Int8Table
+from blankverse.bundle import Bundle
+from blankverse.chords.sheet import Sheet
+from blankverse.chords.space import ChordSpace
+from blankverse.errors import TrainingError
+from blankverse.files import replacing
+from blankverse.manifest import ChordSettings, EmotionSettings, Softmax, Source
+from blankverse.text import word_key
+from blankverse_training import bundle_writer
+from blankverse_training.catalogue import Song
+from blankverse_training.chords import emotion
+from blankverse_training.chords.emotion import Labelled
+from blankverse_training.chords.sheets import languages
+from blankverse_training.chords.skipgram import Variant, centred, embed
+from blankverse_training.song_map import MIN_SONGS, Restraint, fit_song_map
+
+_RESTRAINT = Restraint(rank=4, ridge=30_000.0, boldness=1.2)
+
+
+def add_to_bundle(
+    bundle: Bundle,
+    sheets: Sequence[Sheet],
+    out: Path,
+    labelled: tuple[Labelled, Labelled] | None = None,
+) -> Bundle:
+    """A copy at `out` with a new chord part. With segments and verse, a new emotion part too."""
+    bundle_writer.check_destination(out)
+    if not isinstance(bundle.manifest.ranking, Softmax):
+        raise TrainingError("Chords need a song block that lyrics shaped. Give a softmax model.")
+    files = {name: bundle.read(name) for name in bundle.file_names}
+    text = bundle.manifest.files[manifest.TEXT]
+    space, settings = _chord_space(bundle, sheets, text)
+    files[manifest.CHORDS] = safetensors.numpy.save(dict(parts.chord_arrays(space)))
+    sources = [source for source in bundle.manifest.sources if source.role != "chords"]
+    description = msgspec.structs.replace(
+        bundle.manifest,
+        chords=settings,
+        sources=[*sources, Source("sheets", "chords", len(sheets))],
+    )
+    if labelled:
+        data, verse = labelled
+        features = emotion.features_for(bundle)
+        described = features.of(data.segments + verse.segments)
+        labels = np.hstack([data.labels, verse.labels])
+        model = emotion.fit(features, described, labels, len(verse.labels))
+        files[manifest.EMOTION] = safetensors.numpy.save(dict(parts.emotion_arrays(model)))
+        description = msgspec.structs.replace(
+            description, emotion=EmotionSettings(text, len(labels))
+        )
+    bundle_writer.write_bundle(out, description, files)
+    return Bundle(out)
+
+
+def _chord_space(
+    bundle: Bundle, sheets: Sequence[Sheet], text: str
+) -> tuple[ChordSpace, ChordSettings]:
+    words, chords = languages(sheets)
+    lyrics = ["\n".join(line.text for line in sheet.lines).strip() for sheet in sheets]
+    uses = np.zeros((len(sheets), len(chords.names) + 1))  # The last column is for rare numerals.
+    np.add.at(uses, (chords.songs, chords.tokens), 1)
+    sung = [number for number, song in enumerate(lyrics) if song]
+    if len(sung) < MIN_SONGS or len(chords.names) < 2:
+        raise TrainingError(f"Give at least {MIN_SONGS} songs with words, and some shared chords.")
+    found = embed(words, chords)
+
+    numerals = found.chords / np.linalg.norm(found.chords, axis=1, keepdims=True)
+    music = (uses[sung, :-1] / uses[sung, :-1].sum(axis=1, keepdims=True).clip(min=1)) @ numerals
+    songs = [Song(lyrics[number], sheets[number].fields.get("artist", "")) for number in sung]
+    song_map = fit_song_map(bundle, songs, music, numerals.astype(np.float64), _RESTRAINT)
+
+    offered = {
+        word_key(w): row for row, w in enumerate(bundle.spellings) if not bundle.explicit[row]
+    }
+    placed = [number for number, key in enumerate(words.names) if key in offered]
+    if not placed:
+        raise TrainingError("The sheets share no words with the model. Train it on their lyrics.")
+    space = ChordSpace(
+        numerals=chords.names,
+        word_rows=np.array([offered[words.names[number]] for number in placed]),
+        vectors=Int8Table.quantize(
+            np.vstack([centred(found.chords), centred(found.words)[placed]])
+        ),
+        song_vectors=song_map.vectors,
+    )
+    low, high = (round(bound, 3) for bound in song_map.auc_interval)
+    return space, ChordSettings(text, chords.names, len(songs), round(song_map.auc, 3), (low, high))
+
+
+def export_vectors(sheets: Sequence[Sheet], variant: Variant, out: Path) -> int:
+    """Numerals are written in brackets, as `[vi]`, so that none is taken for a word."""
+    words, chords = languages(sheets)
+    found = embed(words, chords, variant)
+    rows: list[tuple[str, Floats]] = []
+    if variant != "chords":
+        rows += zip(words.names, found.words, strict=True)
+    if variant != "lyrics":
+        rows += zip((f"[{name}]" for name in chords.names), found.chords, strict=True)
+    with replacing(out) as file:
+        file.write(f"{len(rows)} {found.words.shape[1]}\n".encode())
+        for name, vector in rows:
+            file.write(f"{name} {' '.join(f'{x:.5f}' for x in vector.tolist())}\n".encode())
+    return len(rows)

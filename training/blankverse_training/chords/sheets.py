@@ -1,0 +1,101 @@
+"""Reads folders of sheets, and lays them out as two aligned languages: words and numerals."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from blankverse.arrays import Ids
+from blankverse.chords.keys import Key, paper_numeral
+from blankverse.chords.sheet import Sheet, read_sheets
+from blankverse.chords.symbols import Chord
+from blankverse.errors import FileError, TrainingError
+from blankverse.files import read_text
+from blankverse.text import word_keys
+from blankverse_training.catalogue import Skip
+
+_SUFFIXES = {".txt", ".cho", ".crd", ".chord", ".chopro", ".chordpro", ".pro", ".onsong", ".lrc"}
+_MIN_SONGS, _MIN_SONG_SHARE = 5, 0.004
+"""A token in fewer songs would be placed by those songs, and not by its meaning."""
+
+
+def read_all(paths: Sequence[Path], skip: Skip) -> list[Sheet]:
+    """The songs with chords in these files and folders. A song given twice is kept once."""
+    sheets: dict[tuple[object, ...], Sheet] = {}
+    for path in paths:
+        if not path.exists():
+            raise TrainingError(f"{path} does not exist. Give sheets, or folders of them.")
+        for file in filter(_is_sheet, sorted(path.rglob("[!.]*"))) if path.is_dir() else [path]:
+            try:
+                found = [sheet for sheet in read_sheets(read_text(file)) if sheet.chords]
+            except FileError as error:
+                skip(str(error))
+                continue
+            if not found:
+                skip(f"{file} has no chords.")
+            for sheet in found:
+                sheets.setdefault(
+                    tuple(line.text for line in sheet.lines if line.text) or tuple(sheet.chords),
+                    sheet,
+                )
+    if not any(line.text and line.chords for sheet in sheets.values() for line in sheet.lines):
+        raise TrainingError("No sheet has chords over words. Give ChordPro or chords-over-lyrics.")
+    return list(sheets.values())
+
+
+def _is_sheet(path: Path) -> bool:
+    return path.is_file() and Path(path.name.lower().removesuffix(".gz")).suffix in _SUFFIXES
+
+
+def written_key(sheet: Sheet) -> Key:
+    keys = sheet.keys()
+    assert keys is not None
+    return keys[1]
+
+
+@dataclass(frozen=True)
+class Language:
+    """All songs' tokens in one language, one song after another."""
+
+    names: list[str]
+    tokens: Ids
+    """Indexes of `names`; -1 for one too rare to learn."""
+    songs: Ids
+    aligned: Ids
+    """Where in the other language each token's partner stands, or -1. A word's partner is the
+    chord that sounds under it, and a chord's is the word that it falls on."""
+
+    @classmethod
+    def of(cls, tokens: list[str], songs: list[int], aligned: list[int]) -> "Language":
+        spread = Counter(token for token, _ in set(zip(tokens, songs, strict=True)))
+        least = max(min(_MIN_SONGS, len(set(songs)) // 4), _MIN_SONG_SHARE * len(set(songs)))
+        names = [name for name, _ in Counter(tokens).most_common() if spread[name] >= least]
+        ids = {name: number for number, name in enumerate(names)}
+        columns = ([ids.get(token, -1) for token in tokens], songs, aligned)
+        return cls(names, *(np.array(column, np.int64) for column in columns))
+
+
+def languages(
+    sheets: Sequence[Sheet], name: Callable[[Chord, Key], str] = paper_numeral
+) -> tuple[Language, Language]:
+    """Words, and chords as `name` calls them."""
+    words: tuple[list[str], list[int], list[int]] = ([], [], [])
+    chords: tuple[list[str], list[int], list[int]] = ([], [], [])
+    for song, sheet in enumerate(sheets):
+        key, sounding = written_key(sheet), -1
+        names = {chord: name(chord, key) for chord in set(sheet.chords)}
+        for line in sheet.lines:
+            first_chord, falls_on = len(chords[0]), [-1] * len(line.chords)
+            for place, typed in enumerate(line.text.split()):
+                keys = word_keys(typed)
+                for number in (n for n, at in enumerate(line.places) if at == place):
+                    sounding, falls_on[number] = first_chord + number, len(words[0]) if keys else -1
+                words[0].extend(keys)
+                words[2].extend([sounding if line.chords else -1] * len(keys))
+            chords[0].extend(names[chord] for chord in line.chords)
+            chords[2].extend(falls_on)
+        for tokens, songs, _ in (words, chords):
+            songs.extend([song] * (len(tokens) - len(songs)))
+    return Language.of(*words), Language.of(*chords)
