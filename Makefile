@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint install protos train up down check-images
+.PHONY: demo test lint install protos vendor train up down check-images
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py build/demo
@@ -20,6 +20,9 @@ install: .venv/.all
 
 protos: install
 	protos/generate.sh .
+
+vendor:
+	cd web && npm ci && npm run build
 
 up: install
 	deploy/install-servers.sh

@@ -38,7 +38,7 @@ services:
       # Safe only while the port is published on loopback. A key, once set, is always required.
       BLANKVERSE_NO_API_KEY: "true"
       BLANKVERSE_API_KEY: ${BLANKVERSE_API_KEY:-}
-    ports: ["127.0.0.1:50051:50051"]
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8765:8765"]
     networks: [front, back]
     volumes:
       - models:/var/lib/blankverse/models:ro

@@ -82,7 +82,7 @@ def main() -> None:
     texts["carols"] = [read_text(path) for path in data.glob("chords/carols/*.cho")]
     for name, each in texts.items():
         print(f"{name}: {sum(bool(read_sheets(text)) for text in each)} of {len(each)} have lines.")
-    skip_gram(*languages(sheets))
+    skip_gram(*languages([sheet for sheet in sheets if sheet.chords]))
 
 
 if __name__ == "__main__":

@@ -6,12 +6,24 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks import peer
 from benchmarks.inputs import distinct_lines, median_ms
 from blankverse import Completer, Request
+from blankverse.messages import Options
 
+_FILTERS: dict[str, Options] = {
+    "rhyming": {"rhyme": "today"},
+    "of two syllables": {"syllables": 2},
+    "with four filters": {
+        "near_rhyme": "time",
+        "stress": "1",
+        "starts_with": "s",
+        "exclude": "sign",
+    },
+}
 _LINE = "The ___ in my heart"
 # A child's peak memory would count its parent's at the fork, so it reports its own at the end.
 _MEASURED = (
@@ -55,6 +67,11 @@ def library(lines: list[str], song: Path) -> None:
         median_ms(completer.complete, long_lines),
         peer_ms([[x] for x in long_lines]),
     )
+    completer.warm()
+    for name, wish in _FILTERS.items():
+        row(f"a line, {name}", median_ms(partial(completer.complete, **wish), lines[:500]), usual)
+    replacing = [line.replace("___", "[fire]") for line in lines[:500]]
+    row("a word to replace", median_ms(completer.complete, replacing), usual)
     by_length = sorted(lines[:1024], key=len)
     batched = min(peer_ms([by_length[i : i + n] for i in range(0, 1024, n)]) for n in (16, 64))
     ours = median_ms(lambda x: completer.complete_many(list(map(Request, x))), [by_length] * 3)
@@ -69,6 +86,7 @@ def main() -> None:
     library(lines, song)
     print(f"\n{'a new process, median':<44}{'time':>11}{'peak':>9}")
     command_line("complete", "complete", _LINE)
+    command_line("complete --rhyme", "complete", _LINE, "--rhyme", "today")
     command_line("complete, a whole song", "complete", _LINE, "--audio", song, cached=False)
     command_line("complete, the same song again", "complete", _LINE, "--audio", song)
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as batch:

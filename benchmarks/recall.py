@@ -21,18 +21,21 @@ from blankverse_services.index.collection import QdrantIndex, build
 
 
 class _Recorder(ExactIndex):
+    searches: list[Search]
+
     def search(self, searches: Sequence[Search]) -> list[Hits]:
-        self.searches = list(searches)
+        self.searches += searches
         return super().search(searches)
 
 
 def searches_of(bundle: Bundle, requests: Sequence[Request]) -> list[Search]:
     """What a `Completer` asks its index for these requests."""
     recorder = _Recorder(bundle)
+    recorder.searches = []
     Completer(bundle, OnnxEncoder(bundle), recorder, LocalSongs(FeatureCache())).complete_many(
         requests
     )
-    return recorder.searches
+    return recorder.searches[: len(requests)]
 
 
 def recall(words: WordIndex, bundle: Bundle, searches: Sequence[Search]) -> float:
@@ -51,6 +54,8 @@ def main() -> None:
         "all three blocks, no filter": [Request(x, audio=song, explicit=True) for x in lines],
         "no song block": [Request(line) for line in lines],
         "left block alone": [Request(f"{line.split('___')[0]} the") for line in lines],
+        "a rhyme": [Request(line, rhyme="today") for line in lines],
+        "two syllables": [Request(line, syllables=2) for line in lines],
         "surprise 1": [Request(line, surprise=1) for line in lines],
     }
     with tempfile.TemporaryDirectory() as folder:

@@ -11,28 +11,45 @@ from blankverse.bundle import Bundle
 from blankverse.chords import advice
 from blankverse.chords.rows import read_progression
 from blankverse.encoder import Context, Encoder, OnnxEncoder
-from blankverse.errors import BlankverseError, RequestError
+from blankverse.errors import BlankverseError
 from blankverse.feature_cache import FeatureCache
 from blankverse.finder import WordFinder
-from blankverse.index import ExactIndex, Hits, Search, WordFilter, WordIndex
-from blankverse.line import Gap, Line, read_line
-from blankverse.manifest import Softmax
-from blankverse.messages import AnalyzedSheet, Blank, Completion, Neighbours, Request, Suggestion
+from blankverse.index import ExactIndex, Search, WordFilter, WordIndex
+from blankverse.lexicon import Lexicon, family
+from blankverse.line import Gap, Line, earlier_words, read_line
+from blankverse.messages import (
+    AnalyzedSheet,
+    Blank,
+    Completion,
+    Neighbours,
+    Options,
+    Request,
+    Section,
+    Suggestion,
+)
+from blankverse.queries import Queries
+from blankverse.ranking import Ranking
 from blankverse.songs import LocalSongs, Songs
+from blankverse.sounds.wishes import Passing, has_filters
+from blankverse.text import tokenize
 from blankverse.vocabulary import EDGE
 
-_LISTEN_FAMILIARITY = 0.5
-"""Without a line to fit, some log frequency keeps a song's words from being oddities. It is
-measured against how far the song sets everyday words apart."""
-_EVERYDAY_WORDS = slice(1000)
-_GRAMMAR_SHARE = 0.008
-"""The commonest words, which come first in a bundle, say nothing about a song by themselves."""
+_BAG_WORDS = 64
+"""The latest distinct words of the earlier lines: as many as training showed the model."""
+_JUST_USED_WORDS = 40
+_THEME_WEIGHT = 4
+"""A theme word counts as this many words of the draft."""
+_LIKE_WORDS = 300
 
 
 class _Task(NamedTuple):
     request: Request
     line: Line
     music: Floats
+    bag: list[int]
+    used: set[str]
+    passing: Passing | None
+    unknown: list[str]
 
 
 class Completer(WordFinder):
@@ -43,10 +60,8 @@ class Completer(WordFinder):
         self._encoder = encoder
         self._index = index
         self._songs = songs
-        self._ranking = bundle.manifest.ranking
-        block = bundle.manifest.block
-        self._width = 3 * block
-        self._song_block = slice(2 * block, 2 * block + bundle.manifest.song_block)
+        self._queries = Queries(bundle)
+        self._lexicon = Lexicon(bundle)
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] | None = None) -> Self:
@@ -54,34 +69,38 @@ class Completer(WordFinder):
         bundle = Bundle(model)
         return cls(bundle, OnnxEncoder(bundle), ExactIndex(bundle), LocalSongs(FeatureCache()))
 
+    def warm(self) -> None:
+        """Builds the tables of sounds now, so that no writer waits for them later."""
+        wishes: list[Options] = [
+            {"rhyme": "purple"},
+            {"near_rhyme": "time", "syllables": 1, "stress": "1", "starts_with": "l"},
+            {"vowel_rhyme": "purple", "multi_rhyme": "purple"},
+            {"multi_rhyme": "paradise"},
+        ]
+        for wish in wishes:
+            self.complete("the [fire]", **wish)
+
     def complete_many(self, requests: Sequence[Request]) -> list[Completion | BlankverseError]:
         tasks = [self._task(request) for request in requests]
         gaps = [(task, gap) for task in tasks if isinstance(task, _Task) for gap in task.line.gaps]
-        blocks = self._encoder.encode([self._context(gap) for _, gap in gaps]) if gaps else ()
-        searches = [self._search(task, row) for (task, _), row in zip(gaps, blocks, strict=True)]
-        hits = iter(self._index.search(searches))
+        blocks = self._encoder.encode([self._context(*each) for each in gaps]) if gaps else ()
+        rankings = [self._ranking(*each, row) for each, row in zip(gaps, blocks, strict=True)]
+        unsettled, spellings, grammar = rankings, self.bundle.spellings, self._lexicon.grammar
+        while unsettled:
+            found = zip(unsettled, self._index.search([r.search for r in unsettled]), strict=True)
+            unsettled = [r for r, hits in found if not r.settle(hits, spellings, grammar)]
+        blanks = (
+            self._blank(task, gap, row, ranking)
+            for (task, gap), row, ranking in zip(gaps, blocks, rankings, strict=True)
+        )
         return [
-            self._completion(task.line, [next(hits) for _ in task.line.gaps])
+            Completion(
+                self.bundle.fingerprint, task.unknown, [next(blanks) for _ in task.line.gaps]
+            )
             if isinstance(task, _Task)
             else task
             for task in tasks
         ]
-
-    def _listen(self, request: Request) -> list[Suggestion]:
-        assert request.audio is not None
-        query = np.zeros(self._width, np.float32)
-        query[self._song_block] = self._songs.vector(self.bundle, request.audio, request.section)
-        if isinstance(self._ranking, Softmax):
-            spread = np.std(self.bundle.word_vectors.rows(_EVERYDAY_WORDS) @ query)
-            query[-1] = _LISTEN_FAMILIARITY * spread * self._ranking.frequency_unit
-        else:
-            query = _unit(query)
-        grammar = int(_GRAMMAR_SHARE * len(self.bundle.spellings))
-        (hits,) = self._index.search(
-            [Search(query, request.n + grammar, WordFilter(request.explicit))]
-        )
-        telling = np.flatnonzero(hits.rows >= grammar)[: request.n]
-        return self._suggestions(Hits(hits.rows[telling], hits.scores[telling]))
 
     def analyze_sheet(self, text: str, *, key: str | None = None) -> list[AnalyzedSheet]:
         return advice.analyze(self.bundle, text, key)
@@ -89,21 +108,41 @@ class Completer(WordFinder):
     def near(self, query: str, *, key: str | None = None, n: int = 10) -> Neighbours:
         return advice.near(self.bundle, query, key, n)
 
+    def _listen(self, request: Request) -> list[Suggestion]:
+        query = self._queries.for_listening(self._music(request, Line([], {}, [])))
+        telling = np.arange(len(self.bundle.spellings)) >= self._lexicon.grammar
+        (hits,) = self._index.search(
+            [Search(query, request.n, WordFilter(request.explicit, telling))]
+        )
+        found = zip(hits.rows.tolist(), hits.scores.tolist(), strict=True)
+        return [self._lexicon.suggestion(row, score, None) for row, score in found]
+
     def _task(self, request: Request) -> _Task | BlankverseError:
-        if request.surprise is not None and not isinstance(self._ranking, Softmax):
-            return RequestError(
-                "This model ranks by cosine, as the paper does. Leave out surprise."
-            )
         try:
-            line = read_line(request.line)
-            return _Task(request, line, self._music(request, line))
+            self._queries.check(request)
+            line, passing = read_line(request.line), None
+            if has_filters(request):
+                passing = self._lexicon.table.passing(request, self._lexicon.offerable(request))
+            music = self._music(request, line)
         except BlankverseError as error:
             return error
+        vocabulary, earlier = self.bundle.vocabulary, earlier_words(request.before)
+        theme = {key: request.theme[a:b] for key, a, b in tokenize(request.theme) if key}
+        # As in training, the bag leaves out the line's own words.
+        draft = [key for key in dict.fromkeys(reversed(earlier)) if key not in line.typed]
+        bag = [key for key in [*theme] * _THEME_WEIGHT + draft[:_BAG_WORDS] if key in vocabulary]
+        used = {family(key) for key in (*line.typed, *earlier[-_JUST_USED_WORDS:])}
+        unknown = [typed for key, typed in (line.typed | theme).items() if key not in vocabulary]
+        ids = vocabulary.ids(bag) if self._queries.reads_drafts else []
+        return _Task(request, line, music, ids, used, passing, unknown)
 
     def _music(self, request: Request, line: Line) -> Floats:
         music = np.zeros(self.bundle.manifest.song_block, np.float32)
         if request.audio is not None:
             music += self._songs.vector(self.bundle, request.audio, request.section)
+        if request.blend is not None:
+            other = self._songs.vector(self.bundle, request.blend, Section())
+            music += request.blend_share * (other - music)
         # A model that knows no chords still completes a line that has some in it.
         inline = line.chords if self.bundle.manifest.chords else []
         key = advice.given_key(request.key)
@@ -111,36 +150,42 @@ class Completer(WordFinder):
             music += advice.song_vector(self.bundle, chords, key)
         return request.music_strength * music
 
-    def _context(self, gap: Gap) -> Context:
+    def _context(self, task: _Task, gap: Gap) -> Context:
         ids = self.bundle.vocabulary.ids
         right = [] if gap.right is None else [EDGE, *ids(reversed(gap.right))]
-        return Context([EDGE, *ids(gap.left)], right)
+        return Context([EDGE, *ids(gap.left)], right, task.bag)
 
-    def _search(self, task: _Task, blocks: Floats) -> Search:
-        request, ranking = task.request, self._ranking
-        query = np.zeros(self._width, np.float32)
-        query[: len(blocks)] = blocks
-        query[self._song_block] += task.music
-        if isinstance(ranking, Softmax):
-            surprise = ranking.surprise if request.surprise is None else request.surprise
-            query[-2:] = ranking.bias_unit, -surprise * ranking.frequency_unit
-        else:
-            query = _unit(query)
-        return Search(query, request.n, WordFilter(request.explicit))
+    def _ranking(self, task: _Task, gap: Gap, blocks: Floats) -> Ranking:
+        request, lexicon = task.request, self._lexicon
+        wanted, likeness = request.offset + request.n, None
+        among = task.passing.words if task.passing else None
+        if gap.replaces and gap.replaces in self.bundle.vocabulary:
+            likeness = lexicon.likeness(gap.replaces)
+            candidates = np.flatnonzero(lexicon.offerable(request) if among is None else among)
+            likest = candidates[np.argsort(-likeness[candidates])[: max(_LIKE_WORDS, wanted) + 20]]
+            others = [
+                r
+                for r in likest.tolist()
+                if family(self.bundle.spellings[r]) != family(gap.replaces)
+            ]
+            among = np.zeros(len(likeness), bool)
+            among[others] = True
+        query = self._queries.for_blank(blocks, task.music, request.surprise)
+        only = WordFilter(request.explicit, among)
+        return Ranking(query, only, wanted, task.used, self._queries.unit, likeness)
 
-    def _completion(self, line: Line, hits: list[Hits]) -> Completion:
-        unknown = [typed for key, typed in line.typed.items() if key not in self.bundle.vocabulary]
-        blanks = [
-            Blank(gap.start, gap.end, self._suggestions(found))
-            for gap, found in zip(line.gaps, hits, strict=True)
+    def _blank(self, task: _Task, gap: Gap, blocks: Floats, ranking: Ranking) -> Blank:
+        request, lexicon = task.request, self._lexicon
+        rows, scores = ranking.rows[request.offset :], ranking.scores[request.offset :]
+        found = zip(
+            rows.tolist(), scores, self._queries.shares(rows, blocks, task.music), strict=True
+        )
+        page = [
+            lexicon.suggestion(row, score, task.passing, shares) for row, score, shares in found
         ]
-        return Completion(self.bundle.fingerprint, unknown, blanks)
-
-    def _suggestions(self, hits: Hits) -> list[Suggestion]:
-        words = [self.bundle.spellings[row] for row in hits.rows.tolist()]
-        scores = hits.scores.astype(float).round(4).tolist()
-        return list(map(Suggestion, words, scores, self.bundle.atypical[hits.rows].tolist()))
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / max(float(np.linalg.norm(vector)), 1e-12)
+        spare = []
+        if len(ranking.rows) < ranking.wanted:
+            spare = lexicon.unranked_rhymes(request, round(min(ranking.scores, default=1.0) - 1, 4))
+            page += spare[max(0, request.offset - len(ranking.rows)) :][: request.n - len(page)]
+        emptied_by = task.passing.emptied_by if task.passing and not spare else None
+        return Blank(gap.start, gap.end, page, emptied_by)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blankverse import manifest
 from blankverse.arrays import Floats, Ids, Int8Table
@@ -13,12 +14,15 @@ from blankverse.onnx_graph import OnnxGraph
 SCAN_ZERO = 64
 """The scan takes a query as unsigned 7-bit numbers about this: with 8, AVX2 sums would overflow."""
 _QUERIES_AT_ONCE = 64
+_RULED_OUT = np.float32(-np.inf)
 
 
 class WordFilter(NamedTuple):
     """Which words may be found. It applies inside the search, so a list is full if it can be."""
 
     explicit: bool = False
+    among: NDArray[np.bool_] | None = None
+    """For each word, whether it may. None allows all."""
 
 
 class Search(NamedTuple):
@@ -69,7 +73,9 @@ class ExactIndex:
 
     def _best(self, search: Search, rough: Floats, rounding: np.float32) -> Hits:
         if not search.only.explicit:
-            rough[self._explicit_rows] = -np.inf
+            rough[self._explicit_rows] = _RULED_OUT
+        if search.only.among is not None:
+            rough = np.where(search.only.among, rough, _RULED_OUT)
         # By Cauchy-Schwarz, no rough score is further than this from the true one.
         doubt = rounding * self._lengths
         count = min(search.n, len(rough))

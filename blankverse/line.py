@@ -9,7 +9,8 @@ from blankverse.chords.rows import BRACKETED, bracketed_chords
 from blankverse.chords.symbols import Chord
 from blankverse.errors import RequestError
 from blankverse.messages import MAX_BLANKS
-from blankverse.text import tokenize
+from blankverse.sections import is_label
+from blankverse.text import tokenize, word_keys
 
 _UNSEEN = "\xad"
 """A soft hyphen keeps the offsets, and does not part a word that a chord stands in."""
@@ -24,6 +25,8 @@ class Gap(NamedTuple):
     left: Keys
     right: Keys | None
     """None when the line is unfinished; empty when it ends with the blank."""
+    replaces: str | None = None
+    """The key of the word in brackets, as in `The [fire] in my heart`."""
 
 
 class Line(NamedTuple):
@@ -36,27 +39,51 @@ class Line(NamedTuple):
 
 def read_line(text: str) -> Line:
     """A line without a blank is completed at its end. No blank sees past a line break."""
-    chords: list[Chord] = []
-
-    def hide(brackets: regex.Match[str]) -> str:
-        if (found := bracketed_chords(brackets[1])) is None:
-            return brackets[0]
-        chords.extend(found)
-        return _UNSEEN * len(brackets[0])
-
-    rows = BRACKETED.sub(hide, text).splitlines(keepends=True)
-    gaps, typed, keys = [], {}, Keys()
+    rows = text.splitlines(keepends=True)
+    line, last_keys = Line([], {}, []), Keys()
     for offset, row in zip(accumulate(map(len, rows), initial=0), rows, strict=False):
-        tokens = tokenize(row)
-        keys = [token.key for token in tokens] or keys
-        for place, (key, start, end) in enumerate(tokens):
-            if key is None:
-                gaps.append(Gap(offset + start, offset + end, keys[:place], keys[place + 1 :]))
-            else:
-                typed[key] = row[start:end].replace(_UNSEEN, "")
-    if not keys:
+        if not (row.lstrip().startswith("[") and row.rstrip().endswith("]") and is_label(row)):
+            last_keys = _read_row(row, offset, line) or last_keys
+    if not last_keys:
         raise RequestError('The line has no words and no blank. Try "The ___ in my heart".')
-    if len(gaps) > MAX_BLANKS:
-        raise RequestError(f"The line has {len(gaps)} blanks. Use at most {MAX_BLANKS} at a time.")
-    end = len(text.rstrip("\r\n"))
-    return Line(gaps or [Gap(end, end, keys, None)], typed, chords)
+    if len(line.gaps) > MAX_BLANKS:
+        raise RequestError(f"The line has {len(line.gaps)} blanks. Use at most {MAX_BLANKS}.")
+    if not line.gaps:
+        end = len(text.rstrip("\r\n"))
+        line.gaps.append(Gap(end, end, last_keys, None))
+    return line
+
+
+def _read_row(row: str, offset: int, line: Line) -> Keys:
+    replaced: dict[int, str] = {}
+
+    def rewrite(brackets: regex.Match[str]) -> str:
+        if (chords := bracketed_chords(brackets[1])) is not None:
+            line.chords.extend(chords)
+            return _UNSEEN * len(brackets[0])
+        if len(keys := word_keys(brackets[0])) != 1 or "_" in brackets[0]:
+            return brackets[0]
+        replaced[brackets.start()] = keys[0]
+        line.typed[keys[0]] = brackets[1].strip()
+        return f"[{' ' * len(brackets[1])}]"
+
+    row = BRACKETED.sub(rewrite, row)
+    tokens = tokenize(row)
+    # Beside another blank, a word that is to be replaced still stands.
+    keys = [token.key or replaced.get(token.start) for token in tokens]
+    for place, (key, start, end) in enumerate(tokens):
+        if key is None:
+            line.gaps.append(
+                Gap(offset + start, offset + end, keys[:place], keys[place + 1 :], keys[place])
+            )
+        else:
+            line.typed[key] = row[start:end].replace(_UNSEEN, "")
+    return keys
+
+
+def earlier_words(before: str) -> list[str]:
+    """The word keys of earlier lines, without chords and labels."""
+    rows = (
+        BRACKETED.sub("", row) for row in before.splitlines() if len(row) > 40 or not is_label(row)
+    )
+    return word_keys("\n".join(rows))

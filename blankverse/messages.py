@@ -13,6 +13,14 @@ MAX_LINE_CHARACTERS = 2000
 MAX_BLANKS = 50
 MAX_SUGGESTIONS = 1000
 MAX_MUSIC_STRENGTH = 5.0
+AUDIO_FIELDS = ("audio", "blend")
+_TEXT_LIMITS = {
+    **dict.fromkeys(("line", "chords", "theme"), MAX_LINE_CHARACTERS),
+    **dict.fromkeys(("before", "exclude"), 20_000),
+    **dict.fromkeys(
+        ("rhyme", "near_rhyme", "vowel_rhyme", "multi_rhyme", "stress", "starts_with"), 200
+    ),
+}
 
 Audio = str | PathLike[str] | bytes
 """The path of an audio file, or its content."""
@@ -42,6 +50,19 @@ class Options(TypedDict, total=False):
     explicit: bool
     chords: str
     key: str | None
+    before: str
+    theme: str
+    blend: Audio | None
+    blend_share: float
+    rhyme: str
+    near_rhyme: str
+    vowel_rhyme: str
+    multi_rhyme: str
+    syllables: int | None
+    stress: str
+    starts_with: str
+    exclude: str
+    offset: int
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -60,18 +81,47 @@ class Request(msgspec.Struct, frozen=True):
     """Such as `Am F C G`. Chords in the line's own brackets count too."""
     key: str | None = None
     """The song's key. None finds it from the chords."""
+    before: str = ""
+    """The song's earlier lines."""
+    theme: str = ""
+    """Words that the song is about, such as `winter, leaving`."""
+    blend: Audio | None = None
+    """A second song, heard whole."""
+    blend_share: float = 0.5
+    """How much of the music is the second song's."""
+    rhyme: str = ""
+    near_rhyme: str = ""
+    """The same vowels and a like consonant, as `time` and `line`; not a perfect rhyme."""
+    vowel_rhyme: str = ""
+    multi_rhyme: str = ""
+    """The last two or three vowels of this word or phrase."""
+    syllables: int | None = None
+    stress: str = ""
+    """A digit a syllable: `01` for `away`."""
+    starts_with: str = ""
+    exclude: str = ""
+    """Words to leave out."""
+    offset: int = 0
+    """How many words to skip, for the next page."""
 
     def __post_init__(self) -> None:
-        check_text("line", self.line, MAX_LINE_CHARACTERS)
-        check_text("chords", self.chords, MAX_LINE_CHARACTERS)
+        for name, most in _TEXT_LIMITS.items():
+            check_text(name.replace("_", " "), getattr(self, name), most)
         check_count(self.n)
+        check_count(self.offset, "offset", 0, MAX_SUGGESTIONS - self.n)
+        if self.syllables is not None:
+            check_count(self.syllables, "syllables", 1, 12)
+        check_range("blend share", self.blend_share, 0, 1)
         check_range("music strength", self.music_strength, 0, MAX_MUSIC_STRENGTH)
         if self.surprise is not None:
             check_range("surprise", self.surprise, 0, 1)
         if not isinstance(self.explicit, bool):
             raise RequestError("explicit must be true or false.")
-        if not isinstance(self.audio, str | PathLike | bytes | None):
-            raise RequestError("audio must be the path of an audio file, or its bytes.")
+        for name in AUDIO_FIELDS:
+            if not isinstance(getattr(self, name), str | PathLike | bytes | None):
+                raise RequestError(f"{name} must be the path of an audio file, or its bytes.")
+        if self.blend is not None and self.audio is None:
+            raise RequestError("blend mixes a second song into the first. Give audio too.")
         if self.section != Section() and self.audio is None:
             raise RequestError("start and duration pick a part of the audio. Give audio too.")
 
@@ -86,6 +136,17 @@ class Suggestion(msgspec.Struct, frozen=True):
     """Higher is better. Scores compare within one list only."""
     atypical: bool
     """Whether the word is outside those that most songs use."""
+    syllables: int
+    stress: str
+    rarity: float
+    """From 0, the commonest word, to 1, the rarest."""
+    left: float = 0.0
+    right: float = 0.0
+    music: float = 0.0
+    theme: float = 0.0
+    """What the words on each side, the music, and the theme and earlier lines gave to the score."""
+    ranked: bool = True
+    """False for a dictionary word that fills up a rhyme list, and that the model does not know."""
 
 
 class Blank(msgspec.Struct, frozen=True):
@@ -93,6 +154,8 @@ class Blank(msgspec.Struct, frozen=True):
     end: int
     """Offsets in the line, in code points."""
     suggestions: list[Suggestion]
+    emptied_by: str | None = None
+    """The filter, such as `stress`, that left no word."""
 
     @property
     def words(self) -> list[str]:
@@ -116,7 +179,11 @@ class AnalyzedLine(msgspec.Struct, frozen=True):
     on_words: list[str]
     """The word that each chord of a sung line falls on."""
     row: int
-    """Where the line stands in its song's text, from 0."""
+    """Where the line stands in the text, from 0."""
+    syllables: int
+    rhyme: str
+    """Its letter in the rhyme scheme: a small one if the rhyme is only near."""
+    end_word: str
     emotion: str | None = None
     """`negative`, `neutral` or `positive`; None if the model has no classifier."""
     confidence: float | None = None
@@ -157,14 +224,14 @@ def check_text(name: str, text: str, most: int) -> None:
         )
 
 
-def check_count(n: int) -> None:
-    check_range("n", n, 1, MAX_SUGGESTIONS)
-    if not isinstance(n, Integral):
-        raise RequestError(f"n must be a whole number, not {n}.")
+def check_count(n: int, name: str = "n", lowest: int = 1, highest: int = MAX_SUGGESTIONS) -> None:
+    check_range(name, n, lowest, highest)
+    if not isinstance(n, int | Integral):
+        raise RequestError(f"{name} must be a whole number, not {n}.")
 
 
 def check_range(name: str, value: float, lowest: float, highest: float) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool) or not isinstance(value, int | float | Real):
         raise RequestError(f"{name} must be a number, not {type(value).__name__}.")
     if not lowest <= value <= highest or not value < 1e9:
         bounds = f"from {lowest:g} to {highest:g}" if highest < math.inf else f"{lowest:g} or more"

@@ -1,14 +1,16 @@
 #!/bin/sh
-# Installs whichever of the stack's servers are missing. The tests also use two client tools.
+# Installs whichever of the stack's servers are missing. The tests also use a browser and two tools.
 set -eu
 
+wanted="redis-server:redis-server java:default-jre-headless prometheus:prometheus"
+[ "${1:-}" != --with-test-tools ] || wanted="$wanted chromium:chromium"
 missing=
-for pair in redis-server:redis-server java:default-jre-headless prometheus:prometheus; do
+for pair in $wanted; do
     command -v "${pair%%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 if [ -n "$missing" ]; then
     if ! command -v apt-get >/dev/null; then
-        echo "Install Redis 7, Java 17 and Prometheus, or later ones. Missing:$missing" >&2
+        echo "Install Redis 7, Java 17, Prometheus and, for the tests, Chromium. Missing:$missing" >&2
         exit 1
     fi
     sudo=$([ "$(id -u)" = 0 ] || echo sudo)

@@ -29,7 +29,7 @@ _PORTS = {"REDIS_PORT": 16379, "PROMETHEUS_PORT": 19090} | {
     for name in Config.__struct_fields__
     if name.endswith("_port")
 }
-_GATEWAY_PORTS = ("BLANKVERSE_GRPC_PORT", "BLANKVERSE_GATEWAY_METRICS_PORT")
+_GATEWAY_PORTS = ("BLANKVERSE_GRPC_PORT", "BLANKVERSE_HTTP_PORT", "BLANKVERSE_GATEWAY_METRICS_PORT")
 _PATIENCE_SECONDS = 120
 
 
@@ -190,6 +190,7 @@ def main() -> None:
     address = f"127.0.0.1:{stack.config.grpc_port}"
     print(
         f"The stack is up. Its logs are in build/stack/logs, and `make down` stops it.\n"
+        f"  page        http://127.0.0.1:{stack.config.http_port}\n"
         f"  gRPC        {address}\n"
         f"  Prometheus  http://127.0.0.1:{stack.environment['PROMETHEUS_PORT']}\n"
         f'Try: .venv/bin/blankverse complete "The ___ in my heart" --server {address}'

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from blankverse import Request
 from blankverse.content import is_profane, is_slur
 from blankverse.errors import RequestError
+from blankverse.lexicon import family
 from blankverse.text import word_key
 
 LINE = "The ___ in my heart"
@@ -100,6 +102,79 @@ def test_the_content_filter_matches_whole_words_and_leaves_dark_ones(word):
     assert not is_profane(word)
 
 
+def test_a_word_in_brackets_is_replaced_by_its_like(shipped):
+    (blank,) = shipped.complete("The [Fire] in my heart").blanks
+    assert (blank.start, blank.end) == (4, 10)
+    assert "flame" in blank.words[:3]
+    assert not {"fire", "fires"} & set(blank.words)
+    assert words(shipped, "The [fire] in my heart", rhyme="haze")[0] == "blaze"
+    assert shipped.complete("The [zorblat] in my heart").unknown == ["zorblat"]
+    assert words(shipped, f"[Chorus]\n{LINE}") == words(shipped, LINE)
+
+
+def test_a_theme_and_earlier_lines_steer_the_words(shipped):
+    line = "I can feel the ___"
+    assert {"snow", "frost"} & set(words(shipped, line, theme="winter, ice")) - set(
+        words(shipped, line)
+    )
+    assert "sailing" in words(
+        shipped, "We were ___", before="The ocean took our boat past the harbor"
+    )
+    assert shipped.complete(line, theme="Zorblat").unknown == ["Zorblat"]
+
+
+def test_two_songs_blend(shipped, clips):
+    def blended(share):
+        return words(shipped, LINE, audio=clips["calm"], blend=clips["harsh"], blend_share=share)
+
+    calm, harsh = (words(shipped, LINE, audio=clip) for clip in clips.values())
+    assert (blended(0), blended(1)) == (calm, harsh)
+    assert blended(0.5) not in (calm, harsh)
+
+
+def test_a_suggestion_tells_what_each_block_gave(shipped, clips):
+    def suggestion(**options):
+        return (
+            shipped.complete("I feel the", starts_with="sadness", **options)
+            .blanks[0]
+            .suggestions[0]
+        )
+
+    plain, steered = suggestion(), suggestion(audio=clips["calm"], theme="tears")
+    assert (plain.syllables, plain.stress, plain.right, plain.music, plain.theme) == (
+        2,
+        "10",
+        0,
+        0,
+        0,
+    )
+    assert (steered.left, steered.theme > 0, steered.music != 0) == (plain.left, True, True)
+    assert 0.5 < plain.rarity < 1
+
+
+def test_lists_are_varied_and_words_just_used_come_lower(shipped):
+    found = words(shipped, "Tears are ___ down my face")
+    families = list(map(family, found))
+    assert len(set(families[:5])) == 5
+    assert all(one != other for one, other in pairwise(families))
+    fresh, stale = (
+        words(shipped, LINE, before=before, n=100) for before in ("a knife", "a dagger")
+    )
+    assert fresh.index("dagger") < stale.index("dagger")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"rhyme": "silver"}, {"rhyme": "lantern"}, {"rhyme": "ocean"}]
+)
+def test_pages_join_up_into_one_list(shipped, options):
+    pages = [
+        words(shipped, "Keep on ___", n=7, offset=first, **options) for first in range(0, 42, 7)
+    ]
+    assert [word for page in pages for word in page] == words(
+        shipped, "Keep on ___", n=42, **options
+    )
+
+
 def test_a_batch_and_many_threads_give_the_words_of_single_calls(shipped):
     lines = [f"{'so ' * (n % 7)}{LINE}{' now' * (n % 5)}" for n in range(35)]
     singly = [words(shipped, line) for line in lines]
@@ -123,6 +198,12 @@ def test_a_batch_and_many_threads_give_the_words_of_single_calls(shipped):
         ({"start": 3}, "Give audio too"),
         ({"audio": "a.mp3", "duration": -1}, "duration must be 0 or more"),
         ({"audio": 7}, "audio must be"),
+        ({"stress": "da-DUM"}, "stress must be"),
+        ({"rhyme": "?"}, "no English sound"),
+        ({"multi_rhyme": "love"}, "one syllable"),
+        ({"starts_with": "a b"}, "first letters"),
+        ({"offset": 990}, "offset must be from 0 to 980"),
+        ({"blend": "a.mp3"}, "Give audio too"),
         ({"explicit": "no"}, "true or false"),
     ],
 )

@@ -91,6 +91,19 @@ def test_a_file_may_hold_several_songs_but_not_none(shipped):
             shipped.analyze_sheet(text)
 
 
+def test_lines_have_their_metre_and_rhyme_scheme(shipped):
+    text = "[Verse]\nI'm runnin' out of time\nThe end of the day\n\n"
+    text += "We walk the line\nSo far a[G]way!\nThe ___"
+    (sheet,) = shipped.analyze_sheet(text)
+    assert [(line.row, line.syllables, line.rhyme, line.end_word) for line in sheet.lines] == [
+        (1, 6, "A", "time"),
+        (2, 5, "B", "day"),
+        (4, 4, "a", "line"),
+        (5, 4, "B", "away"),
+        (6, 2, "", ""),
+    ]
+
+
 def test_emotion_follows_the_words_with_a_confidence(shipped):
     (sheet,) = shipped.analyze_sheet(
         "[Am]I cry in pain and [Dm]sorrow\n[C]We drove to the [G]station\n"

@@ -84,7 +84,9 @@ def test_audio_can_be_fitted_to_a_model_trained_without(run, catalogue, clips, t
     text = (model / "text.safetensors").read_bytes()
     assert run("refit", catalogue, "--model", model, "--out", model)[0] == 0
     assert (model / "text.safetensors").read_bytes() == text
-    (blank,) = Completer.load(model).complete("a ___ under", audio=clips["harsh"], n=4).blanks
+    (blank,) = (
+        Completer.load(model).complete("the ___ in my heart", audio=clips["harsh"], n=4).blanks
+    )
     assert set(blank.words) == set(planted.WORDS["harsh"])
 
 

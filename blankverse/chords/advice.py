@@ -20,6 +20,7 @@ from blankverse.messages import (
     check_count,
     check_text,
 )
+from blankverse.sounds import verse
 from blankverse.text import word_key, word_keys
 
 MAX_SHEET_CHARACTERS = 500_000
@@ -52,7 +53,8 @@ def analyze(bundle: Bundle, text: str, key: str | None) -> list[AnalyzedSheet]:
 def _analyzed(bundle: Bundle, sheet: Sheet, stated: Key | None) -> AnalyzedSheet:
     keys = (stated, stated) if stated else sheet.keys()
     lines = []
-    for line in sheet.lines:
+    scheme = verse.rhyme_scheme([line.text for line in sheet.lines])
+    for line, letter in zip(sheet.lines, scheme, strict=True):
         emotion, confidence, words = None, None, line.text.split()
         if bundle.emotion:
             (chances,) = bundle.emotion.chances([Segment(line.text, line.chords)])
@@ -64,6 +66,9 @@ def _analyzed(bundle: Bundle, sheet: Sheet, stated: Key | None) -> AnalyzedSheet
                 numerals=[numeral(chord, keys[1]) for chord in line.chords if keys],
                 on_words=[words[place] for place in line.places],
                 row=line.row,
+                syllables=verse.syllables(line.text),
+                rhyme=letter,
+                end_word=verse.end_word(line.text),
                 emotion=emotion,
                 confidence=confidence,
             )

@@ -48,7 +48,7 @@ class SheetLine(NamedTuple):
     places: list[int]
     """For each chord of a sung line, which of `text.split()` it falls on."""
     row: int
-    """Where the line stands in the song's text, from 0."""
+    """Where the line stands in the text, from 0."""
 
 
 @dataclass
@@ -77,9 +77,10 @@ class Sheet:
 def read_sheets(text: str) -> list[Sheet]:
     """Each song in the text that has any sung or instrumental line."""
     parts = _NEXT_SONG.split("\n".join(text.translate(_INVISIBLE).splitlines()))
-    sheets = []
+    sheets, first_row = [], 0
     for song, credit in zip(parts[::2], [*parts[1::2], None], strict=True):
-        sheet = _read_song(song)
+        sheet = _read_song(song, first_row)
+        first_row += song.count("\n")
         if credit:
             sheet.fields["artist"], _, sheet.fields["title"] = credit.strip().partition(" - ")
         if sheet.lines:
@@ -87,9 +88,9 @@ def read_sheets(text: str) -> list[Sheet]:
     return sheets
 
 
-def _read_song(text: str) -> Sheet:
+def _read_song(text: str, first_row: int) -> Sheet:
     sheet = Sheet()
-    rows = list(_content(text, sheet.fields))
+    rows = list(_content(text, first_row, sheet.fields))
     # Pasting from a web page can put an empty row after every row.
     double_spaced = not any(a and b for (_, a), (_, b) in pairwise(rows))
     above: tuple[int, list[Placed]] | None = None
@@ -120,10 +121,10 @@ def _read_song(text: str) -> Sheet:
     return sheet
 
 
-def _content(text: str, fields: dict[str, str]) -> Iterator[tuple[int, str]]:
+def _content(text: str, first_row: int, fields: dict[str, str]) -> Iterator[tuple[int, str]]:
     """The numbered rows that may be sung or played. What the others state goes into `fields`."""
     closing = None
-    for number, row in enumerate(text.expandtabs().split("\n")):
+    for number, row in enumerate(text.expandtabs().split("\n"), first_row):
         row = row.rstrip()
         if "[" in row or "<" in row:
             row = _MARKUP.sub("", _TAGGED_CHORD.sub(r"\1", row))

@@ -21,7 +21,7 @@ _COMMANDS: dict[str, tuple[str, Command | str]] = {
     "listen": ("list the words that a recording favours", words.listen),
     "sheet": ("show a sheet's key, chords, numerals and emotion", chords.sheet),
     "chords near": ("list the chords and words nearest to either", chords.near),
-    "serve": ("serve the API from this one process", "serve"),
+    "serve": ("serve the page and the API from this one process", "serve"),
     "gateway": ("run the stack's gateway", "gateway"),
     "featurizer": ("run the stack's Celery worker", "featurizer"),
     "encoder": ("run the stack's TorchServe", "encoder"),

@@ -56,6 +56,9 @@ def _request(row: str, defaults: dict[str, Any]) -> Request | BlankverseError:
     if unknown := sorted(given.keys() - Request.__struct_fields__):
         keys = ", ".join(Request.__struct_fields__)
         return RequestError(f"{unknown[0][:40]!r} is not a key of a request. Use: {keys}.")
+    for name in ("before", "theme", "exclude", "chords"):
+        if isinstance(given.get(name), list):
+            given[name] = "\n".join(map(str, given[name]))
     if "line" not in given:
         return RequestError(f"The request has no line. Write it like {_EXAMPLE}.")
     try:

@@ -31,9 +31,12 @@ def error_json(error: BlankverseError) -> dict[str, str]:
 def print_completion(line: str, completion: Completion) -> None:
     lists = []
     for blank in completion.blanks:
-        marked = "[___]" if blank.end > blank.start else " [...]"
+        marked = f"[{line[blank.start : blank.end].strip('[]<> ') or '___'}]"
+        marked = marked if blank.end > blank.start else " [...]"
         lists.append((f"{line[: blank.start]}{marked}{line[blank.end :]}", blank.suggestions))
     print_lists(lists)
+    for name in {blank.emptied_by for blank in completion.blanks if blank.emptied_by}:
+        print_row(f"  No word is left after --{name.replace('_', '-')}. Loosen it.")
     if completion.unknown:
         print_row(f"  Not in the model's vocabulary: {', '.join(completion.unknown)}")
 
@@ -48,11 +51,15 @@ def print_lists(lists: Sequence[tuple[str, list[Suggestion]]]) -> None:
         cells = [_cell(suggestion, width, bold) for suggestion in suggestions]
         for first in range(0, len(cells), columns):
             _write("  " + "".join(cells[first : first + columns]).rstrip())
-    print_row("  * atypical: outside the words that most songs use")
+    shown = [suggestion for _, suggestions in lists for suggestion in suggestions]
+    if any(suggestion.atypical and suggestion.ranked for suggestion in shown):
+        print_row("  * atypical: outside the words that most songs use")
+    if not all(suggestion.ranked for suggestion in shown):
+        print_row("  ~ from the dictionary: it rhymes, but may not fit")
 
 
 def _cell(suggestion: Suggestion, width: int, bold: bool) -> str:
-    word = printable(suggestion.word) + "*" * suggestion.atypical
+    word = printable(suggestion.word) + ("*" * suggestion.atypical if suggestion.ranked else "~")
     shown = f"\x1b[1m{word}\x1b[0m" if bold and suggestion.atypical else word
     return shown + " " * (width - len(word))
 

@@ -22,7 +22,9 @@ def report(error: BlankverseError) -> int:
 
 def complete(parser: argparse.ArgumentParser) -> Callable[[argparse.Namespace], int]:
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("line", nargs="?", help='such as "The ___ in my heart"')
+    source.add_argument(
+        "line", nargs="?", help='such as "The ___ in my heart", or "The [fire] in my heart"'
+    )
     source.add_argument(
         "--batch",
         type=Path,
@@ -41,6 +43,24 @@ def complete(parser: argparse.ArgumentParser) -> Callable[[argparse.Namespace], 
     parser.add_argument(
         "--surprise", type=float, metavar="X", help="from 0, familiar words, to 1, strange ones"
     )
+    parser.add_argument("--blend", metavar="FILE", help="a second song to mix into the first")
+    parser.add_argument("--blend-share", type=float, metavar="X", help="its share (default: 0.5)")
+    parser.add_argument("--before", metavar="LINES", help="the song's earlier lines")
+    parser.add_argument("--theme", metavar="WORDS", help='such as "winter, leaving"')
+    parser.add_argument("--offset", type=int, metavar="N", help="skip this many: the next page")
+    filters = parser.add_argument_group("only words that")
+    filters.add_argument("--rhyme", metavar="WORD", help="rhyme with it")
+    filters.add_argument("--near-rhyme", metavar="WORD", help="nearly do, as time and line")
+    filters.add_argument(
+        "--vowel-rhyme", metavar="WORD", help="share its vowels, as time and night"
+    )
+    filters.add_argument(
+        "--multi-rhyme", metavar="WORDS", help="share its last two or three vowels"
+    )
+    filters.add_argument("--syllables", type=int, metavar="N", help="have this many")
+    filters.add_argument("--stress", metavar="DIGITS", help="are stressed so: 01 for away")
+    filters.add_argument("--starts-with", metavar="TEXT", help="begin with these letters")
+    filters.add_argument("--exclude", metavar="WORDS", help="are none of these")
     _add_shared_flags(parser)
     return _complete
 

@@ -143,25 +143,25 @@ class Client(WordFinder):
         self, requests: Sequence[Request], identify: Callable[[Audio], str]
     ) -> list[Completion | BlankverseError]:
         ids: dict[Audio | None, str | BlankverseError | None] = {None: None}
-        for audio in {request.audio for request in requests if request.audio is not None}:
+        for audio in {audio for r in requests for audio in (r.audio, r.blend) if audio is not None}:
             try:
                 with naming(audio):
                     ids[audio] = identify(audio)
             except BlankverseError as error:
                 ids[audio] = error
-        batch = api.BatchCompleteRequest()
+        batch, failures = api.BatchCompleteRequest(), []
         for request in requests:
-            if not isinstance(song_id := ids[request.audio], BlankverseError):
-                batch.requests.append(wire.request_message(request, song_id))
+            found = [ids[request.audio], ids[request.blend]]
+            song_ids = [each for each in found if not isinstance(each, BlankverseError)]
+            failures.append(
+                next((each for each in found if isinstance(each, BlankverseError)), None)
+            )
+            if song_ids == found:
+                batch.requests.append(wire.request_message(request, song_ids))
         results = iter(
             self._call(self._stub.BatchComplete, batch).results if batch.requests else ()
         )
-        return [
-            failure
-            if isinstance(failure := ids[r.audio], BlankverseError)
-            else _read(next(results))
-            for r in requests
-        ]
+        return [failure or _read(next(results)) for failure in failures]
 
     def _call(self, method: Callable[..., Reply], message: Any, timeout: float = 0.0) -> Reply:
         try:

@@ -1,8 +1,9 @@
 """Requests and replies as protobuf messages, and the limits that both ends know.
 
-Fields have the same names on both sides, but for `audio`, which travels as the song's id.
+Fields have the same names on both sides, but for audio, which travels as a song's id.
 """
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,7 +11,7 @@ from google.protobuf.duration_pb2 import Duration
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
-from blankverse.messages import Completion, Request
+from blankverse.messages import AUDIO_FIELDS, Completion, Request
 from blankverse.text import tokenize
 from blankverse.v1 import blankverse_pb2 as api
 
@@ -18,12 +19,16 @@ Reply = TypeVar("Reply")
 
 MAX_BATCH_BLANKS = 500
 _WORDS_PER_BLANK = 100
+_ID_FIELDS = ("song_id", "blend_song_id")
 
 
 def batch_share(request: Request) -> float:
     """How many of a batch's blanks a request takes up."""
     blanks = sum(token.key is None for token in tokenize(request.line))
-    return min(MAX_BATCH_BLANKS, max(1, blanks) * max(1, request.n / _WORDS_PER_BLANK))
+    blanks += request.line.count("[")  # Each may hold a word to replace.
+    return min(
+        MAX_BATCH_BLANKS, max(1, blanks) * max(1, (request.offset + request.n) / _WORDS_PER_BLANK)
+    )
 
 
 def duration(seconds: float | None) -> Duration | None:
@@ -47,18 +52,20 @@ def given_fields(message: Message) -> dict[str, Any]:
     }
 
 
-def request_message(request: Request, song_id: str | None) -> api.CompleteRequest:
-    fields = msgspec.structs.asdict(request)
-    del fields["audio"]
+def request_message(request: Request, song_ids: Sequence[str | None]) -> api.CompleteRequest:
+    """`song_ids` stand for the request's `AUDIO_FIELDS`."""
+    fields = {k: v for k, v in msgspec.structs.asdict(request).items() if k not in AUDIO_FIELDS}
+    fields |= zip(_ID_FIELDS, song_ids, strict=True)
     fields = {k: encodable(v) if isinstance(v, str) else v for k, v in fields.items()}
     fields |= {"start": duration(request.start or None), "duration": duration(request.duration)}
-    return api.CompleteRequest(**fields, song_id=song_id)
+    return api.CompleteRequest(**fields)
 
 
 def read_request(message: api.CompleteRequest) -> Request:
     fields = given_fields(message)
-    audio = fields.pop("song_id", None) or None
-    return Request(fields.pop("line", ""), audio=audio, **fields)
+    for name, id_name in zip(AUDIO_FIELDS, _ID_FIELDS, strict=True):
+        fields[name] = fields.pop(id_name, None) or None
+    return Request(fields.pop("line", ""), **fields)
 
 
 def completion_message(completion: Completion) -> api.CompleteResponse:

@@ -36,8 +36,23 @@ class CompleteRequest(_message.Message):
     EXPLICIT_FIELD_NUMBER: _builtins.int
     CHORDS_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    THEME_FIELD_NUMBER: _builtins.int
+    BLEND_SONG_ID_FIELD_NUMBER: _builtins.int
+    BLEND_SHARE_FIELD_NUMBER: _builtins.int
+    RHYME_FIELD_NUMBER: _builtins.int
+    NEAR_RHYME_FIELD_NUMBER: _builtins.int
+    VOWEL_RHYME_FIELD_NUMBER: _builtins.int
+    MULTI_RHYME_FIELD_NUMBER: _builtins.int
+    SYLLABLES_FIELD_NUMBER: _builtins.int
+    STRESS_FIELD_NUMBER: _builtins.int
+    STARTS_WITH_FIELD_NUMBER: _builtins.int
+    EXCLUDE_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
     line: _builtins.str
-    """Such as "The ___ in my heart". At most 2,000 characters and 50 blanks."""
+    """Such as "The ___ in my heart", or "The [fire] in my heart" to replace a word.
+    At most 2,000 characters and 50 blanks.
+    """
     n: _builtins.int
     """How many words to offer for each blank, from 1 to 1,000. The default is 20."""
     song_id: _builtins.str
@@ -52,6 +67,32 @@ class CompleteRequest(_message.Message):
     """Such as "Am F C G". Chords in the line's own brackets count too."""
     key: _builtins.str
     """The song's key, such as "G" or "F#m". The default is found from the chords."""
+    before: _builtins.str
+    """The song's earlier lines. They steer the topic, and words just used come lower."""
+    theme: _builtins.str
+    """Words that the song is about, such as "winter, leaving"."""
+    blend_song_id: _builtins.str
+    """The id of a second READY song, heard whole and mixed into the first."""
+    blend_share: _builtins.float
+    """How much of the music is the second song's, from 0 to 1. The default is 0.5."""
+    rhyme: _builtins.str
+    """Only perfect rhymes of this word."""
+    near_rhyme: _builtins.str
+    """Only near rhymes: the same vowels and a like consonant, as "time" and "line"."""
+    vowel_rhyme: _builtins.str
+    """Only words with the same vowels, from the last stressed one on."""
+    multi_rhyme: _builtins.str
+    """Only words that end with the last two or three vowels of this word or phrase."""
+    syllables: _builtins.int
+    """Only words of this many syllables."""
+    stress: _builtins.str
+    """Only words with this stress, a digit a syllable: "01" for "away"."""
+    starts_with: _builtins.str
+    """Only words that begin with these letters."""
+    exclude: _builtins.str
+    """Words to leave out, parted by spaces or commas."""
+    offset: _builtins.int
+    """How many words to skip, for the next page. With n, at most 1,000."""
     @_builtins.property
     def start(self) -> _duration_pb2.Duration:
         """Where in the song to start hearing."""
@@ -73,11 +114,28 @@ class CompleteRequest(_message.Message):
         explicit: _builtins.bool = ...,
         chords: _builtins.str = ...,
         key: _builtins.str | None = ...,
+        before: _builtins.str = ...,
+        theme: _builtins.str = ...,
+        blend_song_id: _builtins.str | None = ...,
+        blend_share: _builtins.float | None = ...,
+        rhyme: _builtins.str = ...,
+        near_rhyme: _builtins.str = ...,
+        vowel_rhyme: _builtins.str = ...,
+        multi_rhyme: _builtins.str = ...,
+        syllables: _builtins.int | None = ...,
+        stress: _builtins.str = ...,
+        starts_with: _builtins.str = ...,
+        exclude: _builtins.str = ...,
+        offset: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "duration", b"duration", "key", b"key", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "duration", b"duration", "key", b"key", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise", "syllables", b"syllables"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "chords", b"chords", "duration", b"duration", "explicit", b"explicit", "key", b"key", "line", b"line", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "before", b"before", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "chords", b"chords", "duration", b"duration", "exclude", b"exclude", "explicit", b"explicit", "key", b"key", "line", b"line", "multi_rhyme", b"multi_rhyme", "music_strength", b"music_strength", "n", b"n", "near_rhyme", b"near_rhyme", "offset", b"offset", "rhyme", b"rhyme", "song_id", b"song_id", "start", b"start", "starts_with", b"starts_with", "stress", b"stress", "surprise", b"surprise", "syllables", b"syllables", "theme", b"theme", "vowel_rhyme", b"vowel_rhyme"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__blend_share: _TypeAlias = _typing.Literal["blend_share"]  # noqa: Y015
+    _WhichOneofArgType__blend_share: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share"]  # noqa: Y015
+    _WhichOneofReturnType__blend_song_id: _TypeAlias = _typing.Literal["blend_song_id"]  # noqa: Y015
+    _WhichOneofArgType__blend_song_id: _TypeAlias = _typing.Literal["_blend_song_id", b"_blend_song_id"]  # noqa: Y015
     _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
     _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
     _WhichOneofReturnType__music_strength: _TypeAlias = _typing.Literal["music_strength"]  # noqa: Y015
@@ -88,6 +146,12 @@ class CompleteRequest(_message.Message):
     _WhichOneofArgType__song_id: _TypeAlias = _typing.Literal["_song_id", b"_song_id"]  # noqa: Y015
     _WhichOneofReturnType__surprise: _TypeAlias = _typing.Literal["surprise"]  # noqa: Y015
     _WhichOneofArgType__surprise: _TypeAlias = _typing.Literal["_surprise", b"_surprise"]  # noqa: Y015
+    _WhichOneofReturnType__syllables: _TypeAlias = _typing.Literal["syllables"]  # noqa: Y015
+    _WhichOneofArgType__syllables: _TypeAlias = _typing.Literal["_syllables", b"_syllables"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__blend_share) -> _WhichOneofReturnType__blend_share | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__blend_song_id) -> _WhichOneofReturnType__blend_song_id | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__key) -> _WhichOneofReturnType__key | None: ...
     @_typing.overload
@@ -98,6 +162,8 @@ class CompleteRequest(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__song_id) -> _WhichOneofReturnType__song_id | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__surprise) -> _WhichOneofReturnType__surprise | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__syllables) -> _WhichOneofReturnType__syllables | None: ...
 
 Global___CompleteRequest: _TypeAlias = CompleteRequest  # noqa: Y015
 
@@ -144,10 +210,13 @@ class Blank(_message.Message):
     START_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
     SUGGESTIONS_FIELD_NUMBER: _builtins.int
+    EMPTIED_BY_FIELD_NUMBER: _builtins.int
     start: _builtins.int
     """Where the blank starts in the line, in code points."""
     end: _builtins.int
     """Where it ends. For an unfinished line, both offsets are the line's length."""
+    emptied_by: _builtins.str
+    """The name of the filter that left no word, if one did."""
     @_builtins.property
     def suggestions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Suggestion]:
         """Best first."""
@@ -158,12 +227,15 @@ class Blank(_message.Message):
         start: _builtins.int = ...,
         end: _builtins.int = ...,
         suggestions: _abc.Iterable[Global___Suggestion] | None = ...,
+        emptied_by: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_emptied_by", b"_emptied_by", "emptied_by", b"emptied_by"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start", "suggestions", b"suggestions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_emptied_by", b"_emptied_by", "emptied_by", b"emptied_by", "end", b"end", "start", b"start", "suggestions", b"suggestions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__emptied_by: _TypeAlias = _typing.Literal["emptied_by"]  # noqa: Y015
+    _WhichOneofArgType__emptied_by: _TypeAlias = _typing.Literal["_emptied_by", b"_emptied_by"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__emptied_by) -> _WhichOneofReturnType__emptied_by | None: ...
 
 Global___Blank: _TypeAlias = Blank  # noqa: Y015
 
@@ -176,22 +248,54 @@ class Suggestion(_message.Message):
     WORD_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     ATYPICAL_FIELD_NUMBER: _builtins.int
+    SYLLABLES_FIELD_NUMBER: _builtins.int
+    STRESS_FIELD_NUMBER: _builtins.int
+    RARITY_FIELD_NUMBER: _builtins.int
+    LEFT_FIELD_NUMBER: _builtins.int
+    RIGHT_FIELD_NUMBER: _builtins.int
+    MUSIC_FIELD_NUMBER: _builtins.int
+    THEME_FIELD_NUMBER: _builtins.int
+    RANKED_FIELD_NUMBER: _builtins.int
     word: _builtins.str
     """As it would be written."""
     score: _builtins.float
     """Higher is better. Scores compare within one list only."""
     atypical: _builtins.bool
     """Whether the word is outside those that most songs use."""
+    syllables: _builtins.int
+    """How many it has, as it is said to pass the filters."""
+    stress: _builtins.str
+    """A digit a syllable: 1 if it is stressed."""
+    rarity: _builtins.float
+    """From 0, the commonest word, to 1, the rarest."""
+    left: _builtins.float
+    """What the words to the left gave to the score, over what they give an everyday word."""
+    right: _builtins.float
+    """The same for the words to the right."""
+    music: _builtins.float
+    """The same for the audio and the chords."""
+    theme: _builtins.float
+    """The same for the theme and the earlier lines."""
+    ranked: _builtins.bool
+    """False for a dictionary word that fills up a rhyme list, and that the model does not know."""
     def __init__(
         self,
         *,
         word: _builtins.str = ...,
         score: _builtins.float = ...,
         atypical: _builtins.bool = ...,
+        syllables: _builtins.int = ...,
+        stress: _builtins.str = ...,
+        rarity: _builtins.float = ...,
+        left: _builtins.float = ...,
+        right: _builtins.float = ...,
+        music: _builtins.float = ...,
+        theme: _builtins.float = ...,
+        ranked: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["atypical", b"atypical", "score", b"score", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["atypical", b"atypical", "left", b"left", "music", b"music", "ranked", b"ranked", "rarity", b"rarity", "right", b"right", "score", b"score", "stress", b"stress", "syllables", b"syllables", "theme", b"theme", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -591,14 +695,23 @@ class SheetLine(_message.Message):
     ROW_FIELD_NUMBER: _builtins.int
     EMOTION_FIELD_NUMBER: _builtins.int
     CONFIDENCE_FIELD_NUMBER: _builtins.int
+    SYLLABLES_FIELD_NUMBER: _builtins.int
+    RHYME_FIELD_NUMBER: _builtins.int
+    END_WORD_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Its words; empty for an instrumental line."""
     row: _builtins.int
-    """Where the line stands in its song's text, from 0."""
+    """Where the line stands in the text, from 0."""
     emotion: _builtins.str
     """"negative", "neutral" or "positive". Absent if the model has no classifier."""
     confidence: _builtins.float
     """The chance that the emotion is right."""
+    syllables: _builtins.int
+    """How many it has. A blank counts as one."""
+    rhyme: _builtins.str
+    """Its letter in the rhyme scheme: a small one if the rhyme is only near."""
+    end_word: _builtins.str
+    """Its last word; empty if that is a blank."""
     @_builtins.property
     def chords(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """As they were written."""
@@ -621,10 +734,13 @@ class SheetLine(_message.Message):
         row: _builtins.int = ...,
         emotion: _builtins.str | None = ...,
         confidence: _builtins.float | None = ...,
+        syllables: _builtins.int = ...,
+        rhyme: _builtins.str = ...,
+        end_word: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_emotion", b"_emotion", "confidence", b"confidence", "emotion", b"emotion"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_emotion", b"_emotion", "chords", b"chords", "confidence", b"confidence", "emotion", b"emotion", "numerals", b"numerals", "on_words", b"on_words", "row", b"row", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_emotion", b"_emotion", "chords", b"chords", "confidence", b"confidence", "emotion", b"emotion", "end_word", b"end_word", "numerals", b"numerals", "on_words", b"on_words", "rhyme", b"rhyme", "row", b"row", "syllables", b"syllables", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
     _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015

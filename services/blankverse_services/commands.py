@@ -87,6 +87,9 @@ def publish(parser: argparse.ArgumentParser) -> Run:
 def _add_address(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EPILOG
     parser.add_argument("--host", help="default: 127.0.0.1; any other needs an API key")
+    parser.add_argument(
+        "--port", dest="http_port", type=int, metavar="PORT", help="the page's; default: 8765"
+    )
     parser.add_argument("--grpc-port", type=int, metavar="PORT", help="default: 50051")
 
 

@@ -22,6 +22,8 @@ class Config(msgspec.Struct, frozen=True):
     # The gateway, and `blankverse serve`.
     host: str = "127.0.0.1"
     grpc_port: Port = 50051
+    http_port: Port = 8765
+    """Fixed, as a browser keeps a page's songs by its address."""
     api_key: Annotated[str, Meta(pattern=r"^[!-~]{16,}$")] | None = None
     no_api_key: bool = False
     tls_certificate: str | None = None

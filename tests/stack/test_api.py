@@ -27,8 +27,8 @@ def port(request, shipped):
     if request.param == "stack":
         yield request.getfixturevalue("stack").config.grpc_port
     else:
-        with embedded(Config(grpc_port=0), shipped.bundle) as server:
-            yield server.port
+        with embedded(Config(grpc_port=0, http_port=0), shipped.bundle) as doors:
+            yield doors.grpc.port
 
 
 @pytest.fixture
@@ -71,6 +71,15 @@ def test_chords_sheets_and_neighbours_are_the_embedded_modes(client, shipped, cl
     assert client.near("F", key="Bb", n=3) == shipped.near("F", key="Bb", n=3)
     with pytest.raises(RequestError, match="not a chord"):
         client.complete(LINE, chords="Am what")
+
+
+def test_filters_themes_and_blends_travel(client, shipped, clips):
+    options = {"theme": "winter", "before": "Snow again", "audio": clips["calm"], "offset": 2}
+    options |= {"blend": clips["harsh"], "blend_share": 0.2, "near_rhyme": "time", "syllables": 1}
+    found, expected = (f.complete(LINE, **options).blanks[0].suggestions for f in (client, shipped))
+    same_words(found, expected)
+    assert found[0].theme == pytest.approx(expected[0].theme, abs=0.002)
+    assert client.complete(LINE, syllables=1, stress="01").blanks[0].emptied_by == "stress"
 
 
 def test_a_song_is_known_by_its_hash_until_it_is_deleted(client, clips):

@@ -36,8 +36,8 @@ def serve(tiny_bundles):
     with ExitStack() as servers:
 
         def serve(**settings):
-            config = Config(**{"grpc_port": 0} | settings)
-            return servers.enter_context(embedded(config, tiny_bundles["softmax"])).port
+            config = Config(**{"grpc_port": 0, "http_port": 0} | settings)
+            return servers.enter_context(embedded(config, tiny_bundles["softmax"])).grpc.port
 
         yield serve
 
@@ -142,7 +142,7 @@ def test_a_fault_is_logged_without_the_writers_words(serve, monkeypatch, caplog)
 def test_serve_needs_no_torch_celery_or_qdrant_and_stops_cleanly(run):
     program = (
         "import sys; sys.modules.update(torch=None, celery=None, redis=None, qdrant_edge=None);"
-        "from blankverse.cli import main; sys.exit(main(['serve', '--grpc-port', '0']))"
+        "from blankverse.cli import main; sys.exit(main(['serve', '--grpc-port=0', '--port=0']))"
     )
     with subprocess.Popen(
         [sys.executable, "-c", program], stderr=subprocess.PIPE, text=True

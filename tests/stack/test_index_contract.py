@@ -2,18 +2,23 @@
 
 import os
 from contextlib import closing
+from functools import cache
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
 from qdrant_client import QdrantClient
 
 from benchmarks.recall import recall, searches_of
-from blankverse import Request
+from blankverse import Completer, Request
+from blankverse.encoder import OnnxEncoder
 from blankverse.index import ExactIndex, Search, WordFilter
 from blankverse_services import index
 from blankverse_services.config import Config
 from blankverse_services.index.collection import QdrantIndex, build
 from blankverse_services.index.server import ServerCollection
+from stack.calls import same_words
+from test_filters import FILTERS, check_filters
 
 BACKENDS = ["exact", "edge", "client in local mode", *["server"] * ("QDRANT_URL" in os.environ)]
 LINES = [
@@ -24,6 +29,11 @@ LINES = [
     "Shut the ___ up",
     "___",
 ]
+
+
+@cache
+def completer_over(words, bundle):
+    return Completer(bundle, OnnxEncoder(bundle), words, songs=None)
 
 
 @pytest.fixture(scope="module", params=BACKENDS)
@@ -60,7 +70,8 @@ class TestContract:
         assert recall(words, shipped.bundle, searches_of(shipped.bundle, requests)) >= 0.99
 
     def test_hits_are_sorted_dot_products_that_obey_the_filter(self, words, shipped):
-        (search,) = searches_of(shipped.bundle, [Request("I don't give a ___", n=200)])
+        (search,) = searches_of(shipped.bundle, [Request("I don't give a ___")])
+        search = search._replace(n=200)
         clean, explicit = words.search([search, search._replace(only=WordFilter(explicit=True))])
         assert not shipped.bundle.explicit[clean.rows].any()
         assert shipped.bundle.explicit[explicit.rows].any()
@@ -69,6 +80,22 @@ class TestContract:
             assert (np.diff(hits.scores) <= 0).all()
             expected = shipped.bundle.word_vectors.rows(hits.rows) @ search.query
             np.testing.assert_allclose(hits.scores, expected, atol=1e-3)
+
+    @settings(max_examples=25)
+    @given(filters=FILTERS)
+    def test_every_suggestion_obeys_every_filter(self, words, shipped, filters):
+        completer = completer_over(words, shipped.bundle)
+        found, exact = (
+            c.complete("I gave you my ___", **filters).blanks[0] for c in (completer, shipped)
+        )
+        check_filters(found, filters)
+        assert found.emptied_by == exact.emptied_by
+        same_words(found.suggestions, exact.suggestions)
+
+    def test_a_word_is_replaced_alike(self, words, shipped):
+        line = "The [fire] in my heart"
+        found = completer_over(words, shipped.bundle).complete(line).blanks[0]
+        assert found.words == shipped.complete(line).blanks[0].words
 
     def test_nothing_to_search_and_a_query_of_zeros(self, words):
         assert words.search([]) == []

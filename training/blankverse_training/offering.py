@@ -54,13 +54,13 @@ def offered_words(corpus: Corpus) -> dict[int, str]:
     for word, key in words.items():
         if key not in _LABELS.split() and not is_slur(key):
             songs = int(corpus.document_frequency[word])
-            spelling = _english_spelling(key, songs, corpus.catalogue_songs) if english else key
+            spelling = english_spelling(key, songs, corpus.catalogue_songs) if english else key
             if spelling:
                 offered[word] = spelling
     return offered
 
 
-def _english_spelling(key: str, songs: int, all_songs: int) -> str | None:
+def english_spelling(key: str, songs: int, all_songs: int) -> str | None:
     if key in _SUNG_SPELLINGS:
         return _SUNG_SPELLINGS[key]
     if key in _NEVER or (_NO_WORD.fullmatch(key) and key not in _SHORT_CONTRACTIONS):

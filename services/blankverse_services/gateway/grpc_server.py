@@ -13,13 +13,11 @@ from grpc_reflection.v1alpha import reflection
 
 from blankverse.errors import BlankverseError
 from blankverse.rpc.status import to_status
-from blankverse.v1 import blankverse_pb2 as api
 from blankverse.v1.blankverse_pb2_grpc import add_BlankverseServicer_to_server
 from blankverse_services.config import Config, ConfigError
 from blankverse_services.gateway.guard import MAX_CALL_SECONDS, UPLOAD, AbandonedError, Guard
-from blankverse_services.gateway.handlers import Handlers
+from blankverse_services.gateway.handlers import SERVICE, Handlers
 
-SERVICE = api.DESCRIPTOR.services_by_name["Blankverse"]
 _SPARE_THREADS = 16
 """For health checks, and to refuse calls with a reason while every slot is taken."""
 _GRACE_SECONDS = 10.0

@@ -17,6 +17,7 @@ from blankverse_services import deadline
 from blankverse_services.gateway.models import Models
 from blankverse_services.song_store import SongState, SongStore
 
+SERVICE = api.DESCRIPTOR.services_by_name["Blankverse"]
 _MAX_WAIT_SECONDS = 60.0
 _POLL_SECONDS = 0.05
 

@@ -57,7 +57,7 @@ class RemoteParts:
         words = index.collection_of(self._config, fingerprint)
         try:
             completer = timed_completer(bundle, encoder, QdrantIndex(words, bundle), self.songs)
-            completer.complete("___")
+            completer.warm()
         except BaseException:
             words.close()
             raise

@@ -17,6 +17,7 @@ HNSW_LINKS = 32
 HNSW_BUILD_BREADTH = 500
 HNSW_SEARCH_BREADTH = 256
 OVERSAMPLING = 3.0
+_MOST_WORDS = 0.95
 _POINTS_AT_ONCE = 500
 
 
@@ -30,6 +31,10 @@ class Query(NamedTuple):
     vector: list[float]
     limit: int
     without_tags: list[str]
+    only_rows: list[int] | None
+    without_rows: list[int]
+    exact: bool
+    """The graph loses a fifth of the best words under a narrow filter, so those scan instead."""
 
 
 class Collection(Protocol):
@@ -70,14 +75,7 @@ class QdrantIndex:
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         # Qdrant rounds a query to int8 on the words' scale, clipping whatever lies beyond it.
         gains = [self._range / (float(np.abs(search.query).max()) or 1) for search in searches]
-        queries = [
-            Query(
-                (gain * search.query).tolist(),
-                search.n,
-                [] if search.only.explicit else ["explicit"],
-            )
-            for search, gain in zip(searches, gains, strict=True)
-        ]
+        queries = [_query(search, gain) for search, gain in zip(searches, gains, strict=True)]
         return [
             Hits(
                 np.array([row for row, _ in found], np.int64),
@@ -85,3 +83,16 @@ class QdrantIndex:
             )
             for found, gain in zip(self._collection.query(queries), gains, strict=True)
         ]
+
+
+def _query(search: Search, gain: float) -> Query:
+    """Filters on sound come as rows, as only the library knows how a word is said."""
+    explicit, among = search.only
+    query = Query(
+        (gain * search.query).tolist(), search.n, [] if explicit else ["explicit"], None, [], False
+    )
+    if among is None:
+        return query
+    if among.mean() > _MOST_WORDS:
+        return query._replace(without_rows=np.flatnonzero(~among).tolist())
+    return query._replace(only_rows=np.flatnonzero(among).tolist(), exact=True)

@@ -91,16 +91,20 @@ class ServerCollection:
 
 
 def _request(query: Query) -> models.QueryRequest:
-    unwanted = [
+    unwanted: list[models.Condition] = [
         models.FieldCondition(key=TAGS, match=models.MatchValue(value=tag))
         for tag in query.without_tags
     ]
+    if query.without_rows:
+        unwanted.append(models.HasIdCondition(has_id=[*query.without_rows]))
+    wanted = [] if query.only_rows is None else [models.HasIdCondition(has_id=[*query.only_rows])]
     return models.QueryRequest(
         query=query.vector,
         limit=query.limit,
         with_payload=False,
-        filter=models.Filter(must_not=[*unwanted]) if unwanted else None,
+        filter=models.Filter(must=[*wanted], must_not=unwanted) if wanted or unwanted else None,
         params=models.SearchParams(
+            exact=query.exact,
             hnsw_ef=collection.HNSW_SEARCH_BREADTH,
             quantization=models.QuantizationSearchParams(
                 rescore=True, oversampling=collection.OVERSAMPLING

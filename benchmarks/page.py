@@ -1,0 +1,50 @@
+"""Times the page in Chromium: from a key press to the painted list, in a 200-line draft."""
+
+import argparse
+import shutil
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from benchmarks.inputs import distinct_lines, median_ms
+from blankverse.bundle import Bundle
+from blankverse.rpc.client import Client
+from blankverse_services.config import Config
+from blankverse_services.gateway.running import embedded
+
+# A task queued from an animation frame runs once that frame has been painted.
+_STOPWATCH = """() => {
+  window.times = [];
+  addEventListener("keydown", (event) => (window.pressed = event.timeStamp), true);
+  const painted = () => times.push(performance.now() - pressed);
+  const observer = new MutationObserver(() => requestAnimationFrame(() => setTimeout(painted)));
+  observer.observe(document.getElementById("words"), { childList: true });
+}"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    lines, config = distinct_lines(data), Config(grpc_port=0, http_port=0)
+    with embedded(config, Bundle(), warm=True) as doors, sync_playwright() as playwright:
+        client, draft = Client(f"127.0.0.1:{doors.grpc.port}"), "\n".join(lines[:200])
+        print(f"gRPC, a line: {median_ms(client.complete, lines[:300]):.1f} ms")
+        print(f"gRPC, the draft's margin: {median_ms(client.analyze_sheet, [draft] * 9):.0f} ms")
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(doors.http.url)
+        page.set_input_files("#audio-file", data / "music/folk_full_song.mp3")
+        page.wait_for_selector("#favoured:has-text('♪')")
+        page.keyboard.insert_text(draft)
+        page.wait_for_timeout(1000)
+        page.evaluate(_STOPWATCH)
+        for _ in range(100):
+            page.keyboard.press("ArrowUp")
+            page.wait_for_timeout(120)
+        p50, p95 = np.percentile(page.evaluate("times"), [50, 95])
+        print(f"Key to painted list, with a song: p50 {p50:.0f} ms, p95 {p95:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,155 @@
+"""A request's filters, as the words that pass them. One pronunciation must meet all of them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blankverse.arrays import Ids
+from blankverse.errors import RequestError
+from blankverse.messages import Request
+from blankverse.sounds import dictionary
+from blankverse.sounds.pronounce import sounds_of
+from blankverse.sounds.sound import Sound
+from blankverse.text import word_keys
+
+Mask = NDArray[np.bool_]
+
+RHYMES = ("rhyme", "near_rhyme", "vowel_rhyme", "multi_rhyme")
+_FILTERS = (*RHYMES, "syllables", "stress", "starts_with", "exclude")
+_ASPECTS: dict[str, Callable[[Sound], Hashable]] = {
+    "rhyme": lambda sound: sound.rhyme,
+    "near_rhyme": lambda sound: sound.near_rhyme,
+    "vowel_rhyme": lambda sound: sound.vowel_rhyme,
+    "last 2 vowels": partial(Sound.last_vowels, count=2),
+    "last 3 vowels": partial(Sound.last_vowels, count=3),
+    "syllables": lambda sound: len(sound.vowels),
+    "stress": lambda sound: sound.stress,
+}
+
+
+class Passing(NamedTuple):
+    words: Mask
+    sounds: Mask | None
+    """Which pronunciations passed; None if no filter was about sound."""
+    emptied_by: str | None
+
+
+class WordTable:
+    """A list of words, indexed by each aspect of their sound once that is first asked for."""
+
+    def __init__(self, keys: Sequence[str], sounds: Callable[[int], Sequence[Sound]]) -> None:
+        self.keys = keys
+        self._sounds_of = sounds
+        self._index = cache(self._build_index)
+
+    def passing(self, request: Request, start: Mask) -> Passing:
+        words, sounds = start, None
+        for name in _FILTERS:
+            if not (wish := getattr(request, name)):
+                continue
+            if name == "starts_with":
+                words = words & np.strings.startswith(self._key_array, _prefix(wish))
+            elif name == "exclude":
+                words = words & ~self._named(word_keys(wish))
+            else:
+                matching = self._matching(name, wish)
+                sounds = matching if sounds is None else sounds & matching
+                words = words & self._owning(sounds)
+                if name == "near_rhyme":
+                    words &= ~self._owning(self._matching("rhyme", wish))
+                if name in RHYMES:
+                    words &= ~self._named(word_keys(wish)[-1:])
+            if not words.any():
+                return Passing(words, sounds, name)
+        return Passing(words, sounds, None)
+
+    def sound(self, word: int, passing: Passing | None) -> Sound:
+        """The pronunciation by which the word passed."""
+        if passing is None or passing.sounds is None:
+            return self._sounds_of(word)[0]
+        first = int(np.searchsorted(self._owners, word))
+        return self._sounds[first + int(passing.sounds[first : first + 8].argmax())][1]
+
+    def _matching(self, name: str, wish: str | int) -> Mask:
+        aspect, values = _wanted(name, wish)
+        mask = np.zeros(len(self._sounds), bool)
+        for value in values:
+            mask[self._index(aspect).get(value, [])] = True
+        return mask
+
+    def _owning(self, sounds: Mask) -> Mask:
+        mask = np.zeros(len(self.keys), bool)
+        mask[self._owners[sounds]] = True
+        return mask
+
+    def _named(self, keys: list[str]) -> Mask:
+        mask = np.zeros(len(self.keys), bool)
+        mask[[self.rows[key] for key in keys if key in self.rows]] = True
+        return mask
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self.keys)}
+
+    @cached_property
+    def _key_array(self) -> NDArray[np.str_]:
+        return np.array(self.keys)
+
+    @cached_property
+    def _sounds(self) -> list[tuple[int, Sound]]:
+        return [(word, sound) for word in range(len(self.keys)) for sound in self._sounds_of(word)]
+
+    @cached_property
+    def _owners(self) -> Ids:
+        return np.array([word for word, _ in self._sounds], np.int64)
+
+    def _build_index(self, aspect: str) -> dict[Hashable, Ids]:
+        found, value_of = defaultdict(list), _ASPECTS[aspect]
+        for number, (_, sound) in enumerate(self._sounds):
+            found[value_of(sound)].append(number)
+        return {value: np.array(numbers, np.int64) for value, numbers in found.items()}
+
+
+def has_filters(request: Request) -> bool:
+    return any(getattr(request, name) for name in _FILTERS)
+
+
+def spare_words(known: WordTable) -> WordTable:
+    """The dictionary's plain words that a model cannot rank, shortest first."""
+    rows = [row for row in dictionary.entries() if row[1] and row[0] not in known.rows]
+    rows.sort(key=lambda row: len(row[0]))
+    return WordTable([row[0] for row in rows], lambda word: dictionary.parse(rows[word][2]))
+
+
+def _prefix(letters: str) -> str:
+    keys = word_keys(f"{letters.strip()}0")  # With a digit added, `don'` keeps its apostrophe.
+    if len(keys) != 1 or len(keys[0]) < 2:
+        raise RequestError(f"starts with must be the first letters of a word, not {letters!r}.")
+    return keys[0][:-1]
+
+
+def _wanted(name: str, wish: str | int) -> tuple[str, Sequence[Hashable]]:
+    if not isinstance(wish, str):
+        return name, [wish]
+    if name == "stress":
+        if not re.fullmatch("[012]{1,12}", wish.strip()):
+            raise RequestError(
+                f"stress must be a 1 or 0 a syllable, as 01 for `away`, not {wish!r}."
+            )
+        return name, [wish.strip().replace("2", "1")]
+    keys = word_keys(wish)
+    if not keys or not re.search("[a-z0-9]", keys[-1]):
+        raise RequestError(f"{wish!r} has no English sound to rhyme with. Give a word.")
+    sounds = sounds_of(keys[-1])
+    if name == "multi_rhyme":
+        earlier = [phone for key in keys[-3:-1] for phone in sounds_of(key)[0].phones]
+        sounds = tuple(Sound((*earlier, *sound.phones)) for sound in sounds)
+        if (count := min(3, len(sounds[0].vowels))) < 2:
+            raise RequestError(f"{wish!r} has one syllable. Give a longer word, or several words.")
+        name = f"last {count} vowels"
+    return name, [_ASPECTS[name](sound) for sound in sounds]
