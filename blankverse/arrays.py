@@ -30,9 +30,14 @@ class Int8Table(NamedTuple):
     def to_arrays(self, name: str) -> Arrays:
         return {name: self.codes, f"{name}.scales": self.scales}
 
+    def take(self, which: Ids) -> "Int8Table":
+        return Int8Table(self.codes[which], self.scales[which])
+
     def rows(self, which: Ids | slice = slice(None)) -> Floats:
         """The dequantised values, which are the model."""
-        return np.multiply(self.codes[which], self.scales[which, None], dtype=np.float32)
+        rows = self.codes[which].astype(np.float32)
+        rows *= self.scales[which, None]
+        return rows
 
     def unit_rows(self, which: Ids | slice = slice(None)) -> Floats:
         rows = self.codes[which].astype(np.float32)

@@ -15,12 +15,13 @@ from safetensors import SafetensorError
 
 from blankverse import manifest as names
 from blankverse import parts
-from blankverse.arrays import Arrays, Floats, Int8Table
+from blankverse.arrays import Arrays, Floats, Ids, Int8Table
 from blankverse.audio_words import AudioModel
 from blankverse.chords.emotion import EmotionModel
 from blankverse.chords.space import ChordSpace
 from blankverse.errors import BundleError, RequestError
 from blankverse.manifest import FORMAT_VERSION, Manifest
+from blankverse.sketch import Sketch
 from blankverse.vocabulary import Vocabulary
 
 _MEND = "Copy, install or train it again."
@@ -80,11 +81,12 @@ class Bundle:
         with self.reading(names.TEXT):
             self._text = safetensors.numpy.load(self.read(names.TEXT))
             self.word_vectors = Int8Table.from_arrays(self._text, "words")
-            self.word_lengths: Floats = self._text["words.lengths"]
+            self.word_ids: Ids = self._text["words.ids"].astype(np.int64)
+            """The encoder's id of each offered word."""
             self.atypical: NDArray[np.bool_] = self._text["words.atypical"]
             self.explicit: NDArray[np.bool_] = self._text["words.explicit"]
             parts.check_table(self.word_vectors, len(self.spellings), 3 * self.manifest.block)
-            for column in (self.word_lengths, self.atypical, self.explicit):
+            for column in (self.word_ids, self.atypical, self.explicit):
                 parts.check_shape(column, len(self.spellings))
             parts.check_shape(self._text["encoder.salience"], len(self.vocabulary))
         self._other_parts = {name: self.read(name) for name in self.manifest.other_parts}
@@ -98,6 +100,17 @@ class Bundle:
     def input_vectors(self) -> Int8Table:
         """The encoder's vector for each word id. Like words lie near each other."""
         return Int8Table.from_arrays(self._text, "encoder.embedding.weight")
+
+    def sketch(self) -> Sketch:
+        """A softmax model's word vectors are an image of its input vectors, a third as wide."""
+        with self.reading(names.TEXT):
+            tied = isinstance(self.manifest.ranking, names.Softmax)
+            table = self.input_vectors.take(self.word_ids) if tied else self.word_vectors
+            sketch = Sketch.from_arrays(self._text, table)
+            parts.check_shape(sketch.basis, table.codes.shape[1], 3 * self.manifest.block - 2)
+            for column in (sketch.lengths, sketch.errors):
+                parts.check_shape(column, len(self.spellings))
+        return sketch
 
     def encoder_weights(self) -> dict[str, Floats]:
         """The state of `TorchEncoder`, which is also what the ONNX graph leaves out."""
@@ -154,7 +167,7 @@ class Bundle:
         """Turns whatever is wrong with one of the files into an error that names it."""
         try:
             yield
-        except (OSError, ValueError, KeyError, msgspec.DecodeError, SafetensorError) as error:
+        except (OSError, ValueError, LookupError, msgspec.DecodeError, SafetensorError) as error:
             cause = getattr(error, "strerror", None) or error
             raise BundleError(
                 f"The bundle {self.path} is damaged ({name}: {cause}). {_MEND}"

@@ -162,12 +162,10 @@ class Completer(WordFinder):
         if gap.replaces and gap.replaces in self.bundle.vocabulary:
             likeness = lexicon.likeness(gap.replaces)
             candidates = np.flatnonzero(lexicon.offerable(request) if among is None else among)
-            likest = candidates[np.argsort(-likeness[candidates])[: max(_LIKE_WORDS, wanted) + 20]]
-            others = [
-                r
-                for r in likest.tolist()
-                if family(self.bundle.spellings[r]) != family(gap.replaces)
-            ]
+            most = min(len(candidates), max(_LIKE_WORDS, wanted) + 20)
+            likest = candidates[np.argpartition(-likeness[candidates], most - 1)[:most]]
+            own = family(gap.replaces)
+            others = [r for r in likest.tolist() if family(self.bundle.spellings[r]) != own]
             among = np.zeros(len(likeness), bool)
             among[others] = True
         query = self._queries.for_blank(blocks, task.music, request.surprise)

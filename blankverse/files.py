@@ -5,12 +5,15 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from blankverse.errors import FileError
 
 MAX_TEXT_BYTES = 2**31
+_PIECE_BYTES = 2**20
 # Unicode, and what Windows writes by default in Western Europe, Russia and East Asia. With more
 # Latin code pages on offer, a short file with a few accents is often taken for the wrong one.
 _ENCODINGS = (
@@ -25,7 +28,8 @@ def read_text(path: Path) -> str:
 
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content: bytes = file.read(MAX_TEXT_BYTES + 1)
+            pieces = iter(partial(file.read, _PIECE_BYTES), b"")
+            content = b"".join(islice(pieces, MAX_TEXT_BYTES // _PIECE_BYTES + 1))
         if len(content) > MAX_TEXT_BYTES:
             raise FileError(f"{path} is over {MAX_TEXT_BYTES >> 30} GiB. Split it.")
         guess = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
@@ -43,7 +47,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes `path`'s place only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
-        partial = Path(folder, path.name)
-        with partial.open("wb") as file:
+        unfinished = Path(folder, path.name)
+        with unfinished.open("wb") as file:
             yield file
-        partial.replace(path)
+        unfinished.replace(path)

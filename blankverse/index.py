@@ -14,7 +14,7 @@ from blankverse.onnx_graph import OnnxGraph
 SCAN_ZERO = 64
 """The scan takes a query as unsigned 7-bit numbers about this: with 8, AVX2 sums would overflow."""
 _QUERIES_AT_ONCE = 64
-_RULED_OUT = np.float32(-np.inf)
+_RULED_OUT = -1e30
 
 
 class WordFilter(NamedTuple):
@@ -43,44 +43,41 @@ class WordIndex(Protocol):
 
 
 class ExactIndex:
-    """Scans the int8 table, then scores in floats every word that could be among the best."""
+    """Scans the words' sketch in int8, then scores in full each that could be among the best."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self._table = table = bundle.word_vectors
+        self._vectors = vectors = bundle.word_vectors
+        self._sketch = bundle.sketch()
+        self._scan = OnnxGraph(bundle, manifest.SCAN, {"words": self._sketch.table.codes})
         self._explicit_rows = np.flatnonzero(bundle.explicit)
         # A softmax query's last two coordinates dwarf the rest, and would cost it its precision.
-        self._tail = Int8Table(table.codes[:, -2:], table.scales).rows().T.copy()
-        self._lengths = bundle.word_lengths
-        self._scan = OnnxGraph(bundle, manifest.SCAN, {"words": table.codes})
+        self._tail = Int8Table(vectors.codes[:, -2:], vectors.scales).rows().T.copy()
 
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         hits: list[Hits] = []
         for first in range(0, len(searches), _QUERIES_AT_ONCE):
             group = searches[first : first + _QUERIES_AT_ONCE]
-            hits += map(self._best, group, *self._rough(np.stack([s.query for s in group])))
+            queries = np.stack([search.query for search in group])
+            narrow = queries[:, :-2] @ self._sketch.basis.T
+            rounded = Int8Table.quantize(narrow, SCAN_ZERO - 1)
+            dots = self._scan(queries=(rounded.codes + SCAN_ZERO).view(np.uint8))
+            roundings = np.linalg.norm(narrow - rounded.rows(), axis=1)
+            hits += map(self._best, group, dots, rounded.scales, roundings)
         return hits
 
-    def _rough(self, queries: Floats) -> tuple[Floats, Floats]:
-        """Scores from rounded queries, and the length of what rounding changed in each."""
-        body = queries.copy()
-        body[:, -2:] = 0
-        rounded = Int8Table.quantize(body, SCAN_ZERO - 1)
-        scores = self._scan(queries=(rounded.codes + SCAN_ZERO).view(np.uint8)).astype(np.float32)
-        scores *= self._table.scales
-        scores *= rounded.scales[:, None]
-        scores += queries[:, -2:] @ self._tail
-        return scores, np.linalg.norm(body - rounded.rows(), axis=1)
-
-    def _best(self, search: Search, rough: Floats, rounding: np.float32) -> Hits:
+    def _best(self, search: Search, dots: Ids, scale: np.float32, rounding: np.float32) -> Hits:
+        query, sketch = search.query, self._sketch
+        rough = dots.astype(np.float32) * scale * sketch.table.scales + query[-2:] @ self._tail
         if not search.only.explicit:
             rough[self._explicit_rows] = _RULED_OUT
         if search.only.among is not None:
-            rough = np.where(search.only.among, rough, _RULED_OUT)
+            rough += np.float32(_RULED_OUT) * ~search.only.among
         # By Cauchy-Schwarz, no rough score is further than this from the true one.
-        doubt = rounding * self._lengths
+        doubt = rounding * sketch.lengths + np.linalg.norm(query[:-2]) * sketch.errors
         count = min(search.n, len(rough))
         sure = np.partition(rough - doubt, -count)[-count]
-        rows = np.flatnonzero(rough + doubt >= max(sure, np.finfo(np.float32).min))
-        scores = self._table.rows(rows) @ search.query
+        rows = np.flatnonzero(rough + doubt >= max(sure, _RULED_OUT / 2))
+        vectors = self._vectors.take(rows)
+        scores = (vectors.codes.astype(np.float32) @ query) * vectors.scales
         order = np.argsort(-scores, kind="stable")[:count]
         return Hits(rows[order], scores[order])

@@ -48,9 +48,7 @@ class Lexicon:
 
     @cached_property
     def _meanings(self) -> Floats:
-        return self._bundle.input_vectors.unit_rows(
-            np.array(self._bundle.vocabulary.ids(self.table.keys))
-        )
+        return self._bundle.input_vectors.unit_rows(self._bundle.word_ids)
 
     def offerable(self, request: Request) -> Mask:
         return np.ones_like(self._clean) if request.explicit else self._clean

@@ -1,6 +1,5 @@
 """One blank's search, and what is done with its hits: likeness, variety and paging."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,14 +43,14 @@ class Ranking:
         scores = hits.scores.astype(np.float64)
         if self.likeness is not None:
             scores += self.unit * _LIKENESS_WEIGHT * self.likeness[hits.rows]
-        seen = Counter[str]()
-        for place in np.argsort(-scores, kind="stable").tolist():
-            row = int(hits.rows[place])
+        order, penalties, seen = np.argsort(-scores, kind="stable"), [], dict[str, int]()
+        for row in hits.rows[order].tolist():
             relatives = family(spellings[row])
+            above = seen.get(relatives, 0)
             just_used = row >= grammar and relatives in self.used
-            penalty = _RELATIVE_PENALTY * seen[relatives] + _JUST_USED_PENALTY * just_used
-            scores[place] -= self.unit * penalty
-            seen[relatives] += row >= grammar
+            penalties.append(_RELATIVE_PENALTY * above + _JUST_USED_PENALTY * just_used)
+            seen[relatives] = above + (row >= grammar)
+        scores[order] -= self.unit * np.array(penalties)
         best = np.argsort(-scores, kind="stable")[: self.wanted]
         self.rows: Ids = hits.rows[best]
         self.scores: list[float] = scores[best].tolist()

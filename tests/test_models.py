@@ -129,8 +129,6 @@ def test_a_score_is_the_logit_less_surprise_times_log_frequency(corpus, trained,
     logits = (model.word_vectors() @ query + model.bias).numpy()
     expected = logits - surprise * np.log(corpus.word_counts + 10)
     found = completer.complete("the ___ in my heart", surprise=surprise).blanks[0].suggestions
-    found = [
-        s for s in found if s.word not in ("the", "in", "my", "heart")
-    ]  # Just used, so it comes lower.
+    found = [s for s in found if s.word not in ("the", "in", "my", "heart")]  # Those come lower.
     errors = [s.score - expected[corpus.vocabulary.ids([s.word])[0]] for s in found]
     assert np.ptp(errors) < 0.1

@@ -28,6 +28,7 @@ def lines(text):
         ("Low Tide\n========\nC\u00a0\u00a0G  (let it ring)\nLanterns on the water", LANTERNS),
         ("[ch]C[/ch]  [ch]G[/ch]\n\nLanterns on the water\n\n", LANTERNS),
         ("{sot}\nE A D\n{eot}\n[C]Lanterns [*soft]on the [G]water[N.C.]", LANTERNS),
+        ("[am]Cafe\u0301 [f#]lights", [("Café lights", "am f#")]),
         ("Am   N.C.   F\nHold the door ajar\n", [("Hold the door ajar", "Am F")]),
         (
             "A dog barks at dawn\nEvery Bell Goes Dead\nAm I\n",
@@ -139,6 +140,12 @@ def test_a_song_written_either_way_reads_back(song, newline):
             (line.text, [(c.symbol, p) for c, p in zip(line.chords, line.places, strict=True)])
             for line in sheet.lines
         ]
+
+
+@pytest.mark.parametrize("start", ["", "{", "key:", "chorus"])
+@pytest.mark.parametrize("unit", ["a", "(", " ", "1", "i", "a:", "x "])
+def test_a_long_monotonous_row_is_read_without_endless_backtracking(start, unit):
+    assert lines(f"{start}{unit * 900}z\nSalt on the stairs")[-1] == ("Salt on the stairs", "")
 
 
 @given(st.text("Am G7[]{}|-:x2#\n\t(key)") | st.text())

@@ -21,7 +21,7 @@ from blankverse.messages import (
     check_text,
 )
 from blankverse.sounds import verse
-from blankverse.text import word_key, word_keys
+from blankverse.text import word_keys
 
 MAX_SHEET_CHARACTERS = 500_000
 MAX_SHEET_ROWS = 15_000
@@ -110,6 +110,6 @@ def _nearest_placed_word(bundle: Bundle, query: str) -> int:
     keys = word_keys(query)
     if len(keys) != 1 or keys[0] not in bundle.vocabulary:
         raise RequestError(f"{query!r} is neither a chord nor one word that the model knows.")
-    placed = (word_key(bundle.spellings[row]) for row in bundle.chords.word_rows.tolist())
-    vectors = bundle.input_vectors.unit_rows(np.array(bundle.vocabulary.ids([*keys, *placed])))
+    ids = [*bundle.vocabulary.ids(keys), *bundle.word_ids[bundle.chords.word_rows]]
+    vectors = bundle.input_vectors.unit_rows(np.array(ids))
     return int((vectors[1:] @ vectors[0]).argmax())

@@ -12,7 +12,7 @@ from blankverse.sections import is_label
 BRACKETED = regex.compile(r"\[([^\[\]]*)\]")
 _TOKEN = regex.compile(r"[^\s|]+")
 _JOINED = regex.compile(r"(?:[^\-–—,>→.]|(?<=\d),(?=[#b\d])|-(?=\d))+")
-_FILLER = regex.compile(r"(?i)\W*(?:n\.?c|[x×]\d*|\d+[x×]?|times|repeat|stop|hold|riff|once)?\W*")
+_FILLER = regex.compile(r"(?i)\W*+(?:n\.?c|x\d*+|\d++x?|times|repeat|stop|hold|riff|once)?\W*+")
 _REMARK = regex.compile(r"\([^()]*\)|(?<!\S)-[a-z0-9][^\-]*(?:-|$)")
 _DECORATION = "()[]{}*~!?'\"/\\:;†-–—"
 _ALSO_WORDS = {"a", "am", "em", "e", "eh", "ah", "hm"}

@@ -1,5 +1,6 @@
 """Reads sheets: chords over lyrics, ChordPro, OnSong, LRC and plain lyrics, or any mix of them."""
 
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ import regex
 
 from blankverse.chords.keys import Key, find_key, key_fit, parse_key
 from blankverse.chords.rows import BRACKETED, Placed, bracketed_chords, chord_row
-from blankverse.chords.symbols import Chord
+from blankverse.chords.symbols import Chord, parse_any_case
 from blankverse.sections import LEADING_LABEL
 
 _MAX_ROW_CHARACTERS = 2000
@@ -22,11 +23,11 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _NEXT_SONG = regex.compile(
     r"(?im)^[ \t]*(?:\{(?:new_song|ns)\b.*|SONG OVER[ \t]*|\|\|SONG_ENDING_MARKER\|\|(.*))$"
 )
-_DIRECTIVE = regex.compile(r"\s*\{\s*(?:meta[: ]\s*)?([^\s:{}]*)[:\s]*(.*?)\s*\}\s*")
+_DIRECTIVE = regex.compile(r"\s*+\{\s*+(?:meta[: ]\s*+)?([^\s:{}]*+)[:\s]*+(.*)\}")
 _FIELD = regex.compile(
-    r"(?i)\s*\[?(?:(title|artist|author|album|key|capo|tempo|time|tuning|bpm|ccli|copyright|flow"
+    r"(?i)\s*+\[?(?:(title|artist|author|album|key|capo|tempo|time|tuning|bpm|ccli|copyright|flow"
     r"|duration|keywords|composer|strumming|transcribed by|tabbed by)\s*:|(key(?= of )|capo\b)"
-    r"|(?<=\[)(ar|ti|al|au|by|re|ve|la|id|length|offset|tool):)\s*(.*?)\]?\s*"
+    r"|(?<=\[)(ar|ti|al|au|by|re|ve|la|id|length|offset|tool):)\s*+(.*?)\]?"
 )
 _NOT_SUNG = {"sot": "eot"} | {
     f"start_of_{name}": f"end_of_{name}" for name in ("tab", "abc", "ly", "svg", "textblock")
@@ -36,7 +37,7 @@ _MARKUP = regex.compile(
 )
 _TAGGED_CHORD = regex.compile(r"\[ch\]([^\[\]]*)\[/ch\]")
 _TABLATURE = regex.compile(r"\|[\d-]*--|--\d+[hpb/-]|-\d+--|(?<!\S)[xX\d]{6}$|^\S{0,2}-{6}")
-_ASIDE = regex.compile(r"(?i)\W*(?:[x×] ?\d+|\d+ ?[x×]|n\.?c)?\W*|(?:\s*\S+){1,3}:\s*")
+_ASIDE = regex.compile(r"(?i)\W*+(?:x ?\d++|\d++ ?x?|n\.?c)?\W*+|(?:\s*+\S++){1,3}+(?<=:)\s*+")
 _LETTER = regex.compile(r"\p{L}")
 _WORD = regex.compile(r"\S+")
 
@@ -76,7 +77,8 @@ class Sheet:
 
 def read_sheets(text: str) -> list[Sheet]:
     """Each song in the text that has any sung or instrumental line."""
-    parts = _NEXT_SONG.split("\n".join(text.translate(_INVISIBLE).splitlines()))
+    rows = unicodedata.normalize("NFC", text).translate(_INVISIBLE).splitlines()
+    parts = _NEXT_SONG.split("\n".join(rows))
     sheets, first_row = [], 0
     for song, credit in zip(parts[::2], [*parts[1::2], None], strict=True):
         sheet = _read_song(song, first_row)
@@ -134,7 +136,7 @@ def _content(text: str, first_row: int, fields: dict[str, str]) -> Iterator[tupl
             name = directive[1].lower().partition("-")[0]
             if closing is None:
                 closing = _NOT_SUNG.get(name)
-                fields.setdefault({"t": "title"}.get(name, name), directive[2])
+                fields.setdefault({"t": "title"}.get(name, name), directive[2].strip())
             elif name in (closing, "eot", "end_of_tab"):
                 closing = None
         elif closing or row.lstrip().startswith("#"):
@@ -179,7 +181,8 @@ def _sung(row: str) -> tuple[str, list[Placed]]:
         if not brackets[1].strip(" _"):
             return brackets[0]  # A blank.
         column = brackets.start() - removed
-        chords.extend(Placed(chord, column) for chord in bracketed_chords(brackets[1]) or ())
+        found = bracketed_chords(brackets[1]) or [parse_any_case(brackets[1])]
+        chords.extend(Placed(chord, column) for chord in found if chord)
         removed += len(brackets[0])
         return ""
 

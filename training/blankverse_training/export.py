@@ -13,6 +13,7 @@ from blankverse.bundle import Words
 from blankverse.content import is_profane
 from blankverse.errors import TrainingError
 from blankverse.manifest import Cosine, Softmax
+from blankverse.sketch import Sketch
 from blankverse.vocabulary import FIRST_WORD
 from blankverse_training import graphs
 from blankverse_training.corpus import Corpus
@@ -49,15 +50,19 @@ def text_part(
         typical = {keys[row] for row in commonest[: round(_TYPICAL_SHARE * len(ids))]}
 
     table = Int8Table.quantize(vectors)
+    inputs = Int8Table.quantize(model.encoder.embedding.weight.detach().numpy())
+    narrow = inputs.take(np.array(ids)) if isinstance(ranking, Softmax) else table
+    sketch = Sketch.fit(table, narrow)
     arrays = {
         **table.to_arrays("words"),
-        "words.lengths": np.linalg.norm(table.rows(), axis=1),
+        **sketch.to_arrays(),
+        "words.ids": np.array(ids, np.int32),
         "words.atypical": np.array([key not in typical for key in keys]),
         "words.explicit": np.array([is_profane(key) for key in keys]),
     }
     for name, weights in model.encoder.state_dict().items():
         if name == "embedding.weight":
-            arrays |= Int8Table.quantize(weights.numpy()).to_arrays(f"encoder.{name}")
+            arrays |= inputs.to_arrays(f"encoder.{name}")
         else:
             arrays[f"encoder.{name}"] = weights.half().numpy()
     words = Words(corpus.vocabulary.keys, list(offered.values()))
@@ -65,7 +70,7 @@ def text_part(
         manifest.VOCABULARY: msgspec.json.encode(words),
         manifest.TEXT: safetensors.numpy.save(arrays),
         manifest.ENCODER: graphs.encoder_graph(model.encoder),
-        manifest.SCAN: graphs.scan_graph(*vectors.shape),
+        manifest.SCAN: graphs.scan_graph(*sketch.table.codes.shape),
     }
     return files, ranking
 

@@ -83,7 +83,7 @@ def _lyrics(bundle: Bundle, songs: Sequence[Song]) -> tuple[Matrix, Matrix]:
     """Each song's mean word in the song block, less the average song's; and words' covariance."""
     keys = [word_key(spelling) for spelling in bundle.spellings]
     rows = {key: row for row, key in enumerate(keys)}
-    salience = bundle.encoder_weights()["salience"][bundle.vocabulary.ids(keys)]
+    salience = bundle.encoder_weights()["salience"][bundle.word_ids]
     uses = sparse.lil_array((len(songs), len(keys)))
     for number, song in enumerate(songs):
         held = sorted({rows[k] for k in chain.from_iterable(sung_lines(song.lyrics)) if k in rows})
