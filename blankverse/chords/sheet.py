@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -181,6 +181,7 @@ def _sung(row: str) -> tuple[str, list[Placed]]:
         if not brackets[1].strip(" _"):
             return brackets[0]  # A blank.
         column = brackets.start() - removed
+        found: Sequence[Chord | None]
         found = bracketed_chords(brackets[1]) or [parse_any_case(brackets[1])]
         chords.extend(Placed(chord, column) for chord in found if chord)
         removed += len(brackets[0])
