@@ -19,6 +19,7 @@ import psutil
 
 from blankverse.errors import BlankverseError, UnavailableError
 from blankverse_services.config import Config, ConfigError
+from blankverse_services.model_store import ModelStore
 from blankverse_services.probe import is_up
 
 _HERE = Path(__file__).resolve().parent
@@ -51,7 +52,7 @@ class Stack:
 
     @property
     def environment(self) -> dict[str, str]:
-        """What commands such as `blankverse publish` need to reach this stack."""
+        """What another service needs to join this stack."""
         return {**os.environ, **json.loads(self._saved.read_text())}
 
     @property
@@ -113,6 +114,7 @@ class Stack:
         self._stop(signal.SIGKILL, lambda pid: True)
         if self._saved.exists():
             shutil.rmtree(self.environment["TMPDIR"], ignore_errors=True)
+            ModelStore(self.config.model_store).addresses.unlink(missing_ok=True)
             self._saved.unlink()
 
     def _stop(self, how: signal.Signals, chosen: Callable[[int], bool]) -> None:
@@ -150,6 +152,10 @@ class Stack:
             "OPENBLAS_NUM_THREADS": "1",
         }
         self._saved.write_text(json.dumps(environment, indent=2))
+        addresses = ModelStore(self.config.model_store).addresses
+        addresses.parent.mkdir(parents=True, exist_ok=True)
+        addresses.touch(0o600)  # It holds Redis's password.
+        addresses.write_bytes(self._saved.read_bytes())
         (self.folder / "redis.conf").write_text(
             f"{(_HERE / 'redis.conf').read_text()}\nbind 127.0.0.1\nport {ports['REDIS_PORT']}\n"
             f"requirepass {password}\nset-proc-title no\n"  # A title would overwrite its marks.

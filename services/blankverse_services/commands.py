@@ -8,6 +8,7 @@ import tempfile
 from blankverse.bundle import Bundle
 from blankverse.cli import Run
 from blankverse_services.config import Config
+from blankverse_services.model_store import ModelStore
 
 _EPILOG = "Other settings are environment variables: see docs/deployment.md."
 
@@ -77,7 +78,9 @@ def publish(parser: argparse.ArgumentParser) -> Run:
         from blankverse_services import rollout
 
         bundle = Bundle(arguments.bundle) if arguments.bundle else None
-        pointer = rollout.publish(_config(arguments), bundle, back=arguments.back)
+        saved = ModelStore(_config(arguments).model_store).saved_addresses()
+        config = Config.from_environment({**saved, **os.environ})
+        pointer = rollout.publish(config, bundle, back=arguments.back)
         print(f"The model {pointer.current} is in service.")
         return 0
 

@@ -30,6 +30,13 @@ class ModelStore:
         self.folder = Path(folder).resolve()
         self.encoders = self.folder / "encoders"
         """TorchServe loads every archive here when it starts, so it holds only those in service."""
+        self.addresses = self.folder / "addresses.json"
+        """Where `make up` leaves the settings by which `blankverse publish` reaches its stack."""
+
+    def saved_addresses(self) -> dict[str, str]:
+        if not self.addresses.exists():
+            return {}
+        return msgspec.json.decode(self.addresses.read_bytes(), type=dict[str, str])
 
     def bundle(self, fingerprint: str) -> Path:
         return self.folder / "bundles" / fingerprint

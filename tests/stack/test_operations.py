@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 import threading
@@ -126,7 +127,8 @@ def test_a_publish_under_load_fails_no_request_and_mixes_no_models(
 
     def publish(*arguments):
         command = [sys.executable, "-m", "blankverse", "publish", *map(str, arguments)]
-        subprocess.run(command, env=stack.environment, check=True)
+        environment = os.environ | {"BLANKVERSE_MODEL_STORE": stack.config.model_store}
+        subprocess.run(command, env=environment, check=True)
         (archive,) = Path(stack.config.model_store).rglob("*.mar")
         return {archive.stem, client.model().fingerprint, replica.model().fingerprint}
 
