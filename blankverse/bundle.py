@@ -22,7 +22,7 @@ from blankverse.chords.space import ChordSpace
 from blankverse.errors import BundleError, RequestError
 from blankverse.manifest import FORMAT_VERSION, Manifest
 from blankverse.sketch import Sketch
-from blankverse.vocabulary import Vocabulary
+from blankverse.vocabulary import FIRST_WORD, Vocabulary
 
 _MEND = "Copy, install or train it again."
 
@@ -95,6 +95,11 @@ class Bundle:
     def file_names(self) -> list[str]:
         """Fixed by the format, so that a manifest can name no path of its own."""
         return [*names.TEXT_PART, *self.manifest.other_parts]
+
+    @cached_property
+    def word_keys(self) -> list[str]:
+        """The key of each offered word."""
+        return [self.vocabulary.keys[word - FIRST_WORD] for word in self.word_ids.tolist()]
 
     @property
     def input_vectors(self) -> Int8Table:

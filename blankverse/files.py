@@ -22,6 +22,11 @@ _ENCODINGS = (
 )
 
 
+def file_kind(path: Path) -> str:
+    """The suffix, in lower case, of what `read_text` would read: `.csv` for `Songs.CSV.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def read_text(path: Path) -> str:
     """A text file however it was saved, with `\\n` ending its lines. It may be `.gz`."""
     import chardet

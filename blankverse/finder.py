@@ -31,6 +31,13 @@ class WordFinder(ABC):
     def complete_many(self, requests: Sequence[Request]) -> list[Completion | BlankverseError]:
         """Several times faster than one by one. A bad request gets its error in its place."""
 
+    def complete_parsed(
+        self, parsed: Sequence[Request | BlankverseError]
+    ) -> list[Completion | BlankverseError]:
+        """`complete_many` for a batch in which some requests could not be read."""
+        replies = iter(self.complete_many([each for each in parsed if isinstance(each, Request)]))
+        return [next(replies) if isinstance(each, Request) else each for each in parsed]
+
     def listen(
         self,
         audio: Audio,

@@ -39,7 +39,7 @@ class Lexicon:
 
     @cached_property
     def table(self) -> WordTable:
-        keys = [word_key(spelling) for spelling in self._bundle.spellings]
+        keys = self._bundle.word_keys
         return WordTable(keys, lambda row: sounds_of(keys[row]))
 
     @cached_property

@@ -22,9 +22,7 @@ def run_batch(finder: WordFinder, path: Path, defaults: dict[str, Any]) -> bool:
     answered = True
     for rows in _groups(path):
         requests = [_request(row, defaults) for row in rows if row.strip()]
-        replies = iter(finder.complete_many([r for r in requests if isinstance(r, Request)]))
-        for request in requests:
-            reply = next(replies) if isinstance(request, Request) else request
+        for reply in finder.complete_parsed(requests):
             if isinstance(reply, BlankverseError):
                 answered = False
                 terminal.print_json(terminal.error_json(reply))

@@ -72,8 +72,12 @@ def completion_message(completion: Completion) -> api.CompleteResponse:
     return api.CompleteResponse(**msgspec.to_builtins(completion))
 
 
-def read(message: Message, kind: type[Reply]) -> Reply:
-    fields = MessageToDict(
+def json_fields(message: Message) -> dict[str, Any]:
+    """Under the `.proto` file's names, with zeros and empty lists too."""
+    return MessageToDict(
         message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
     )
-    return msgspec.convert(fields, kind)
+
+
+def read(message: Message, kind: type[Reply]) -> Reply:
+    return msgspec.convert(json_fields(message), kind)

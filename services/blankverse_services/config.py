@@ -65,6 +65,9 @@ class Config(msgspec.Struct, frozen=True):
             problem, _, name = str(error).rstrip("`").rpartition(" - at `$.")
             raise ConfigError(f"BLANKVERSE_{name.upper()} is not valid. {problem}.") from None
 
+    def address(self, port: int) -> str:
+        return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"
+
     @property
     def uploads(self) -> Path:
         folder = Path(self.upload_folder)

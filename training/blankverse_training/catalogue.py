@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from blankverse.errors import FileError, TrainingError
-from blankverse.files import read_text
+from blankverse.files import file_kind, read_text
 
 Skip = Callable[[str], None]
 """Told why something was left out."""
@@ -41,7 +41,7 @@ class Song:
 
 
 def read_catalogue(path: Path, skip: Skip) -> list[Song]:
-    kind = Path(path.name.lower().removesuffix(".gz")).suffix
+    kind = file_kind(path)
     if path.is_dir():
         songs = list(_read_folder(path, skip))
     elif kind in (".jsonl", ".ndjson", ".json"):

@@ -17,7 +17,6 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 from blankverse.arrays import Floats
 from blankverse.bundle import Bundle
-from blankverse.text import word_key
 from blankverse_training.catalogue import Song
 from blankverse_training.evaluation import interval
 from blankverse_training.lyrics import sung_lines
@@ -81,7 +80,7 @@ def fit_song_map(
 
 def _lyrics(bundle: Bundle, songs: Sequence[Song]) -> tuple[Matrix, Matrix]:
     """Each song's mean word in the song block, less the average song's; and words' covariance."""
-    keys = [word_key(spelling) for spelling in bundle.spellings]
+    keys = bundle.word_keys
     rows = {key: row for row, key in enumerate(keys)}
     salience = bundle.encoder_weights()["salience"][bundle.word_ids]
     uses = sparse.lil_array((len(songs), len(keys)))

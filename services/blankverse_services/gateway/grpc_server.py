@@ -55,8 +55,7 @@ class GrpcServer:
         self._server.stop(_GRACE_SECONDS).wait()
 
     def _listen(self, config: Config) -> int:
-        host = f"[{config.host}]" if ":" in config.host else config.host
-        address = f"{host}:{config.grpc_port}"
+        address = config.address(config.grpc_port)
         try:
             if not (config.tls_certificate or config.tls_key):
                 return self._server.add_insecure_port(address)

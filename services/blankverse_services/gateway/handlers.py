@@ -44,10 +44,9 @@ class Handlers:
         if sum(map(wire.batch_share, good)) > wire.MAX_BATCH_BLANKS:
             raise too_many
         with self._models.pinned() as completer:
-            replies = iter(completer.complete_many(good))
+            replies = completer.complete_parsed(requests)
         response = api.BatchCompleteResponse()
-        for request in requests:
-            reply = next(replies) if isinstance(request, Request) else request
+        for reply in replies:
             if isinstance(reply, BlankverseError):
                 response.results.add(error=status.to_message(reply))
             else:

@@ -23,6 +23,7 @@ from starlette.types import Receive, Scope, Send
 
 from blankverse.errors import BlankverseError, RequestError
 from blankverse.rpc.status import status_code
+from blankverse.rpc.wire import json_fields
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services.config import Config, ConfigError
 from blankverse_services.gateway.guard import (
@@ -106,10 +107,7 @@ class _App:
         except BlankverseError as error:
             status = _STATUSES.get(status_code(error).name, 500)
             return JSONResponse({"error": str(error), "reason": error.reason}, status)
-        fields = json_format.MessageToDict(
-            reply, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
-        )
-        return JSONResponse(fields)
+        return JSONResponse(json_fields(reply))
 
     def _answer(
         self, name: str, request: Request, content: bytes, body: AsyncIterator[bytes]
@@ -173,8 +171,7 @@ class HttpServer:
             ) from error
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port: int = listener.getsockname()[1]
-        host = f"[{config.host}]" if ":" in config.host else config.host
-        self.url = f"{'https' if config.tls_key else 'http'}://{host}:{self.port}"
+        self.url = f"{'https' if config.tls_key else 'http'}://{config.address(self.port)}"
         settings = uvicorn.Config(
             _App(config, handlers, guard),
             ws="none",

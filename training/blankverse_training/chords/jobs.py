@@ -15,7 +15,6 @@ from blankverse.chords.space import ChordSpace
 from blankverse.errors import TrainingError
 from blankverse.files import replacing
 from blankverse.manifest import ChordSettings, EmotionSettings, Softmax, Source
-from blankverse.text import word_key
 from blankverse_training import bundle_writer
 from blankverse_training.catalogue import Song
 from blankverse_training.chords import emotion
@@ -78,9 +77,7 @@ def _chord_space(
     songs = [Song(lyrics[number], sheets[number].fields.get("artist", "")) for number in sung]
     song_map = fit_song_map(bundle, songs, music, numerals.astype(np.float64), _RESTRAINT)
 
-    offered = {
-        word_key(w): row for row, w in enumerate(bundle.spellings) if not bundle.explicit[row]
-    }
+    offered = {key: row for row, key in enumerate(bundle.word_keys) if not bundle.explicit[row]}
     placed = [number for number, key in enumerate(words.names) if key in offered]
     if not placed:
         raise TrainingError("The sheets share no words with the model. Train it on their lyrics.")

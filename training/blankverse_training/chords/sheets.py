@@ -12,7 +12,7 @@ from blankverse.chords.keys import Key, paper_numeral
 from blankverse.chords.sheet import Sheet, read_sheets
 from blankverse.chords.symbols import Chord
 from blankverse.errors import FileError, TrainingError
-from blankverse.files import read_text
+from blankverse.files import file_kind, read_text
 from blankverse.text import word_keys
 from blankverse_training.catalogue import Skip
 
@@ -46,7 +46,7 @@ def read_all(paths: Sequence[Path], skip: Skip) -> list[Sheet]:
 
 
 def _is_sheet(path: Path) -> bool:
-    return path.is_file() and Path(path.name.lower().removesuffix(".gz")).suffix in _SUFFIXES
+    return path.is_file() and file_kind(path) in _SUFFIXES
 
 
 def written_key(sheet: Sheet) -> Key:
