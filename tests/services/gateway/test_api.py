@@ -15,20 +15,14 @@ from blankverse import Request
 from blankverse.errors import AudioError, RequestError, SongNotFoundError
 from blankverse.rpc.client import Client
 from blankverse.v1 import blankverse_pb2 as api
-from blankverse_services.config import Config
-from blankverse_services.gateway.server import embedded
 from tests.conftest import ROOT
 from tests.planted import sound, write_audio
 from tests.services.calls import LINE, chunks, failing, same_words, stub_at
 
 
-@pytest.fixture(scope="module", params=["serve", "stack"])
-def port(request, shipped):
-    if request.param == "stack":
-        yield request.getfixturevalue("stack").config.grpc_port
-    else:
-        with embedded(Config(grpc_port=0, http_port=0), shipped.bundle) as servers:
-            yield servers.grpc.port
+@pytest.fixture(scope="module")
+def port(ports):
+    return ports.grpc_port
 
 
 @pytest.fixture

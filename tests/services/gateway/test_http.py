@@ -10,13 +10,9 @@ from blankverse_services.gateway.server import embedded
 from tests.services.calls import LINE
 
 
-@pytest.fixture(scope="module", params=["serve", "stack"])
-def port(request, shipped):
-    if request.param == "stack":
-        yield request.getfixturevalue("stack").config.http_port
-    else:
-        with embedded(Config(grpc_port=0, http_port=0), shipped.bundle) as servers:
-            yield servers.http.port
+@pytest.fixture(scope="module")
+def port(ports):
+    return ports.http_port
 
 
 def post(port, method, body, **headers):

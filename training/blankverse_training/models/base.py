@@ -50,7 +50,7 @@ class Model(nn.Module, ABC):
     def sample(self, batch: Batch) -> Sample:
         """Make the random choices, for the whole batch and on the CPU.
 
-        ProcessGroup that then split the batch learn what one process would.
+        Processes that then split the batch learn what one process would.
         """
 
     @abstractmethod
