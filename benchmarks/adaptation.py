@@ -52,7 +52,7 @@ def main() -> None:
         started = time.process_time()
         pipeline.train(pipeline.Job([catalogue], Output(out), print, base=base), PRESETS["adapt"])
         seconds, adapted = time.process_time() - started, Completer.load(out)
-    added = len(adapted.bundle.spellings) - len(base.spellings)
+    added = len(adapted.bundle.lstm_words.spellings) - len(base.lstm_words.spellings)
     print(f"{songs[0].artist}: {len(own)} songs add {added} words in {seconds:.0f} s of CPU time")
     before, after = (
         outcomes_of(c, blanks, {}, None, {}) for c in (Completer.load(base.path), adapted)

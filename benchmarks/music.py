@@ -11,12 +11,11 @@ from blankverse import Completer
 from blankverse.arrays import Floats
 from blankverse.audio.codebook import AudioModel, patches, section_frames
 from blankverse.audio.features import Features
+from blankverse.backend import local_backends
 from blankverse.errors import AudioError
 from blankverse.model.bundle import Bundle
-from blankverse.model.lstm_encoder import LstmEncoder
 from blankverse.model.quantization import Int8Table
 from blankverse.request import Audio, Section, SongId
-from blankverse.search.index import ExactIndex
 from blankverse_training.audio.audio_map import fit_audio_map
 from blankverse_training.audio.featurizers import on_every_core
 from blankverse_training.audio.song_map import lyric_vectors, song_aucs
@@ -72,7 +71,7 @@ def main() -> None:
     for blank in blanks:
         blank.song = str(blank.audio)
     known = KnownSongs(dict(zip(artists, vectors, strict=True)))
-    completer = Completer(bundle, LstmEncoder(bundle), ExactIndex(bundle), known)
+    completer = Completer(bundle, local_backends(bundle), known)
     own = {path: path for path in artists}
     ranks = {
         name: outcomes_of(completer, blanks, audio, None, {"n": _DEPTH}).ranks.clip(max=_DEPTH + 1)

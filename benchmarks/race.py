@@ -15,6 +15,7 @@ import torch
 
 from benchmarks import plain_recipe
 from blankverse.files import read_text
+from blankverse_training.data.batches import Batches
 from blankverse_training.data.catalogue import read_catalogue
 from blankverse_training.data.corpus import prepare
 from blankverse_training.evaluate.blanks import read_blanks, sample
@@ -67,7 +68,7 @@ def main() -> None:
         for epochs in _BUDGETS:
             started, settings = time.process_time(), Settings(epochs=epochs)
             ours = softmax_setup(corpus, [], settings, Workspace(Path(folder, str(epochs)))).model
-            fit(ours, corpus, settings, Run())
+            fit(ours, Batches(corpus, settings), settings, Run())
             found = scored(f"ours, {epochs:g} epochs", ours, time.process_time() - started)
             if found[0] >= score and found[1] >= rare_score:
                 print(f"Ours matches both scores {seconds / found[2]:.1f} times sooner.")

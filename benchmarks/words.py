@@ -37,7 +37,7 @@ def theirs(
     took = median_ms(lambda prompt: peer.log_probs(peer.read([prompt])), prompts[_TIMED])
     probs, name = peer.log_probs(peer.states(prompts)), peer.name.partition("/")[2]
     counts = bundle.text_array("counts", len(bundle.vocabulary))[bundle.word_ids]
-    logs = dict(zip(bundle.word_keys, np.log(counts + COUNT_FLOOR).tolist(), strict=True))
+    logs = dict(zip(bundle.lstm_words.keys, np.log(counts + COUNT_FLOOR).tolist(), strict=True))
     discount = DEFAULT_SURPRISE * np.array([logs.get(key, np.inf) for key in peer.keys], np.float32)
     for kind, scores in (("stock", probs), ("our discount", probs - discount)):
         best = np.array(peer.keys)[torch.from_numpy(scores).topk(20).indices.numpy()]

@@ -17,9 +17,12 @@ class Suggestion(msgspec.Struct, frozen=True):
     right: float = 0.0
     music: float = 0.0
     theme: float = 0.0
-    """What the words on each side, the music, and the theme and earlier lines gave to the score."""
+    """What the music gave to the score, and what the LSTMs gave for the words on each side, and
+    for the theme and the earlier lines."""
     ranked: bool = True
     """False for a dictionary word that fills up a rhyme list, and that the model does not know."""
+    verse: float = 0.0
+    """What the transformer, which reads the whole verse, gave to the score."""
 
 
 class Blank(msgspec.Struct, frozen=True):

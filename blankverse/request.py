@@ -83,6 +83,9 @@ class Request(msgspec.Struct, frozen=True):
     offset: Annotated[int, Option("skip this many words, for the next page", "N")] = 0
     song_id: Annotated[str | None, Option("an upload, in place of audio", has_flag=False)] = None
     blend_song_id: Annotated[str | None, Option("the same for blend", has_flag=False)] = None
+    after: Annotated[str, _text("the lines that follow", "LINES", 20_000)] = ""
+    my_words: Annotated[str, _text("your own names and slang, to rank with the rest", "WORDS")] = ""
+    fast: Annotated[bool, Option("use the LSTMs alone: quicker, but with less sense")] = False
 
     def __post_init__(self) -> None:
         for name, field in FIELDS.items():

@@ -52,6 +52,25 @@ def tiny_bundles(catalogue, tmp_path_factory):
     return {objective: Bundle(folder / objective) for objective in ("softmax", "paper")}
 
 
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a masked language model."""
+    from tests.tiny_transformers import write_model
+
+    return write_model(tmp_path_factory.mktemp("tiny-model"))
+
+
+@pytest.fixture(scope="session")
+def with_transformer(tiny_bundles, tiny_model, tmp_path_factory):
+    """The tiny softmax bundle, with a transformer that was really fine-tuned."""
+    folder = tmp_path_factory.mktemp("transformer")
+    out, catalogue = folder / "bundle", planted.write_verses(folder / "songs.jsonl")
+    flags = ["--from", tiny_bundles["softmax"].path, "--epochs", 0, "--transformer", tiny_model]
+    flags += ["--transformer-epochs", 15, "--transformer-learning-rate", 0.006, "--out", out]
+    assert main(["train", str(catalogue), *map(str, flags)]) == 0
+    return Completer.load(out)
+
+
 @pytest.fixture
 def run(capsys):
     """Runs the command line, and gives its exit status, output and errors."""

@@ -1,5 +1,6 @@
 """A small catalogue in which the sound of a song decides some of its words."""
 
+import json
 import random
 
 import av
@@ -54,6 +55,18 @@ def lyrics(mood, seed):
         line.format(rng.choice(WORDS[mood]), place=rng.choice(PLACES), verb=rng.choice(VERBS))
         for line in LINES * 3
     )
+
+
+def write_verses(path, songs=300):
+    """Many songs without audio, in which every other line is a chant of the mood's words."""
+    rng, rows = random.Random(0), []
+    for number in range(songs):
+        mood = list(WORDS)[number % 2]
+        lines = rng.sample(lyrics(mood, number).splitlines(), 6)
+        chanted = (f"{line}\n{' '.join(rng.choices(WORDS[mood], k=5))}" for line in lines)
+        rows.append({"lyrics": "\n".join(chanted)})
+    path.write_text("\n".join(map(json.dumps, rows)))
+    return path
 
 
 def write_catalogue(folder, songs=24):

@@ -85,7 +85,7 @@ def test_profanity_is_offered_only_on_request(shipped):
 
 
 def test_no_slur_fragment_typo_label_or_token_can_be_offered(shipped):
-    offered = set(shipped.bundle.spellings)
+    offered = set(shipped.bundle.lstm_words.spellings)
     assert not [word for word in offered if is_slur(word_key(word))]
     unfit = "nigga faggot ll ve th s ing dont cant im belive seperate chorus verse intro x2 <unk>"
     assert not offered & set(unfit.split())

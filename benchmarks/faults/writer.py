@@ -65,7 +65,9 @@ class Writer:
         self._senders = (self._over_grpc, self._over_http, self._in_a_batch)
 
     def line(self) -> str:
-        return random.choice(_LINES).format(random.choice(self.library.bundle.spellings[:5000]))
+        return random.choice(_LINES).format(
+            random.choice(self.library.bundle.lstm_words.spellings[:5000])
+        )
 
     def upload(self, seconds: int = 5) -> Path:
         """Returns once the stack has accepted a new song."""

@@ -96,7 +96,7 @@ def near(bundle: Bundle, query: str, key_name: str | None, n: int) -> Neighbours
         used = chord_symbol(space.numerals[row], key)
     else:
         place = _nearest_placed_word(bundle, query)
-        row, used = len(space.numerals) + place, bundle.spellings[space.word_rows[place]]
+        row, used = len(space.numerals) + place, bundle.lstm_words.spellings[space.word_rows[place]]
     cosines = space.cosines(row)
     others, scores = np.argsort(-cosines), cosines.astype(float).round(3).tolist()
     others, numerals = others[others != row], len(space.numerals)
@@ -105,7 +105,7 @@ def near(bundle: Bundle, query: str, key_name: str | None, n: int) -> Neighbours
         for other in others[others < numerals][:n]
     ]
     words = [
-        NearWord(bundle.spellings[space.word_rows[other - numerals]], scores[other])
+        NearWord(bundle.lstm_words.spellings[space.word_rows[other - numerals]], scores[other])
         for other in others[others >= numerals][:n]
     ]
     return Neighbours(used, key.name, chords, words)

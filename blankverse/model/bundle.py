@@ -3,15 +3,15 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from stat import S_ISREG
 
 import msgspec
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from blankverse.arrays import Arrays, Floats, Ids
@@ -23,7 +23,9 @@ from blankverse.model import manifest as names
 from blankverse.model import parts
 from blankverse.model.manifest import FORMAT_VERSION, Manifest
 from blankverse.model.quantization import Int8Table
+from blankverse.model.transformer_part import TransformerPart
 from blankverse.model.vocabulary import FIRST_WORD, Vocabulary
+from blankverse.model.word_table import WordTable
 from blankverse.text.language import LANGUAGES
 
 _FIX = "Copy, install or train it again."
@@ -38,6 +40,7 @@ _UNREADABLE = (
 )
 _MAX_ARRAY_MEGABYTES = 1024
 _MAX_OTHER_MEGABYTES = 32
+_READING_THREADS = 3
 
 
 class Words(msgspec.Struct):
@@ -101,34 +104,47 @@ class Bundle:
         self.fingerprint = fingerprint_of(content)
         """Names the model in replies and cache keys. The manifest holds every file's checksum."""
 
+        with ThreadPoolExecutor(_READING_THREADS) as pool:
+            self._unopened = dict(
+                zip(self.file_names, pool.map(self.read, self.file_names), strict=True)
+            )
         with self.reading(names.VOCABULARY):
-            words = msgspec.json.decode(self.read(names.VOCABULARY), type=Words)
+            words = msgspec.json.decode(self._unopened.pop(names.VOCABULARY), type=Words)
             self.vocabulary = Vocabulary(words.read)
-        self.spellings = words.offered
         self.language = LANGUAGES[self.manifest.language]
         with self.reading(names.TEXT):
-            self._text = safetensors.numpy.load(self.read(names.TEXT))
-            self.word_vectors = Int8Table.from_arrays(self._text, "words")
+            self._text = safetensors.numpy.load(self._unopened.pop(names.TEXT))
             self.word_ids: Ids = self._text["words.ids"].astype(np.int64)
-            """The encoder's id of each offered word."""
-            self.atypical: NDArray[np.bool_] = self._text["words.atypical"]
-            self.explicit: NDArray[np.bool_] = self._text["words.explicit"]
-            parts.check_table(self.word_vectors, len(self.spellings), self.manifest.word_width)
-            for column in (self.word_ids, self.atypical, self.explicit):
-                parts.check_shape(column, len(self.spellings))
-            parts.check_ids(self.word_ids, range(FIRST_WORD, len(self.vocabulary)))
+            """The LSTMs' id of each word that they offer."""
+            self.lstm_words = self._lstm_words(words.offered)
             parts.check_table(self.input_vectors, len(self.vocabulary), self.manifest.block)
-        self._other_parts = {name: self.read(name) for name in self.manifest.other_parts}
+        self.transformer: TransformerPart | None = None
+        if settings := self.manifest.transformer:
+            opening = partial(self._opening, command="blankverse train --transformer")
+            self.transformer = TransformerPart(settings, self.lstm_words, opening)
+
+    def _lstm_words(self, spellings: list[str]) -> WordTable:
+        vectors = Int8Table.from_arrays(self._text, "words")
+        atypical, explicit = self._text["words.atypical"], self._text["words.explicit"]
+        parts.check_table(vectors, len(spellings), self.manifest.word_width)
+        for column in (self.word_ids, atypical, explicit):
+            parts.check_shape(column, len(spellings))
+        parts.check_ids(self.word_ids, range(FIRST_WORD, len(self.vocabulary)))
+        keys = list(map(self.vocabulary.keys.__getitem__, (self.word_ids - FIRST_WORD).tolist()))
+        return WordTable(spellings, keys, vectors, atypical, explicit, self.manifest.ranking)
 
     @property
     def file_names(self) -> list[str]:
         """The format fixes these names, so a manifest cannot point to other files."""
         return [*names.TEXT_PART, *self.manifest.other_parts]
 
-    @cached_property
-    def word_keys(self) -> list[str]:
-        """The key of each offered word."""
-        return [self.vocabulary.keys[word - FIRST_WORD] for word in self.word_ids.tolist()]
+    @property
+    def words(self) -> WordTable:
+        """Those that are offered by default. A transformer offers more than the LSTMs do."""
+        return self.transformer.words if self.transformer else self.lstm_words
+
+    def word_table(self, fast: bool) -> WordTable:
+        return self.lstm_words if fast else self.words
 
     @property
     def input_vectors(self) -> Int8Table:
@@ -137,7 +153,7 @@ class Bundle:
 
     @cached_property
     def projection(self) -> Floats:
-        """(3 * block, word width): maps the network's blocks to the space of `word_vectors`.
+        """(3 * block, word width): maps the network's blocks to the space of `lstm_words`.
 
         A softmax model's 900-d word vectors have a low rank. Projecting the query, and storing the
         narrow vectors, gives the same dot products for much less work.
@@ -182,7 +198,7 @@ class Bundle:
                 "This model was trained without audio. Leave the audio out, or add some to the "
                 "model with `blankverse refit`."
             )
-        with self._opening(names.AUDIO, "blankverse refit") as arrays:
+        with self._arrays(names.AUDIO, "blankverse refit") as arrays:
             return parts.load_audio(arrays, self.manifest.music_width, settings.ignore_level)
 
     @cached_property
@@ -192,15 +208,15 @@ class Bundle:
                 "This model was trained without chords. Leave the chords out, or add some to the "
                 "model with `blankverse chords train`."
             )
-        with self._opening(names.CHORDS, "blankverse chords train") as arrays:
-            music_width, words = self.manifest.music_width, len(self.spellings)
+        with self._arrays(names.CHORDS, "blankverse chords train") as arrays:
+            music_width, words = self.manifest.music_width, len(self.lstm_words)
             return parts.load_chords(arrays, settings.numerals, music_width, words)
 
     @cached_property
     def emotion(self) -> EmotionModel | None:
         if self.manifest.emotion is None:
             return None
-        with self._opening(names.EMOTION, "blankverse chords train --labels") as arrays:
+        with self._arrays(names.EMOTION, "blankverse chords train --labels") as arrays:
             return parts.load_emotion(arrays, self.vocabulary, self.input_vectors)
 
     def check_parts(self) -> None:
@@ -208,15 +224,24 @@ class Bundle:
         self.encoder_layers()
         audio, chords = self.manifest.audio, self.manifest.chords
         _ = self.projection, audio and self.audio, chords and self.chords, self.emotion
+        if part := self.transformer:
+            _ = part.head, part.tokenizer, part.graph(threads=1)
 
     @contextmanager
-    def _opening(self, name: str, command: str) -> Iterator[Arrays]:
+    def _arrays(self, name: str, command: str) -> Iterator[Arrays]:
+        with self._opening(name, command) as content:
+            yield safetensors.numpy.load(content)
+
+    @contextmanager
+    def _opening(self, name: str, command: str) -> Iterator[bytes]:
+        """A file of an optional part. To save memory, its content is not kept afterwards."""
         if self.manifest.other_parts[name].fitted_to != self.manifest.files[names.TEXT]:
             raise BundleError(
                 f"{self.path / name} was fitted to another text part. Run `{command}`."
             )
         with self.reading(name):
-            yield safetensors.numpy.load(self._other_parts[name])
+            yield self._unopened.get(name) or self.read(name)
+        self._unopened.pop(name, None)
 
     @contextmanager
     def reading(self, name: str) -> Iterator[None]:

@@ -6,10 +6,14 @@ from typing import Protocol
 from blankverse.arrays import Floats
 from blankverse.text.context import Context
 
-TERMS = ("left", "right", "theme")
-"""A query comes as a sum of these terms, so that a suggestion can tell what each gave its score."""
+LSTM_TERMS = ("left", "right", "theme")
+TERMS = (*LSTM_TERMS, "verse")
+"""A query comes as a sum of these terms, so that a suggestion can tell what each gave its score.
+
+The last is the transformer's. An encoder without one leaves it out.
+"""
 
 
 class Encoder(Protocol):
     def encode(self, contexts: Sequence[Context]) -> Floats:
-        """(contexts, TERMS, word width). The sum over the terms is the query."""
+        """(contexts, terms, word width). The sum over the terms is the query."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from blankverse.arrays import Floats, Ids
 from blankverse.model.bundle import Bundle
-from blankverse.model.encoder import TERMS
+from blankverse.model.encoder import LSTM_TERMS
 from blankverse.model.manifest import BAG_WORDS, ENDS, Softmax
 from blankverse.model.onnx_network import OnnxNetwork
 from blankverse.model.vocabulary import EDGE, PADDING, UNKNOWN
@@ -39,13 +39,13 @@ class LstmEncoder:
         """By default, the network runs on onnxruntime."""
         self._network = network or OnnxNetwork(bundle)
         self._vocabulary, self._fold = bundle.vocabulary, bundle.language.fold
-        self._projections = bundle.projection.reshape(len(TERMS), bundle.manifest.block, -1)
+        self._projections = bundle.projection.reshape(len(LSTM_TERMS), bundle.manifest.block, -1)
         # The paper's model learns its song block from audio alone.
         self._reads_earlier_lines = isinstance(bundle.manifest.ranking, Softmax)
 
     def encode(self, contexts: Sequence[Context]) -> Floats:
-        blocks = np.hsplit(self._run(list(map(self._inputs, contexts))), len(TERMS))
-        terms = np.zeros((len(TERMS), len(contexts), self._projections.shape[2]), np.float32)
+        blocks = np.hsplit(self._run(list(map(self._inputs, contexts))), len(LSTM_TERMS))
+        terms = np.zeros((len(LSTM_TERMS), len(contexts), self._projections.shape[2]), np.float32)
         for term, block, projection in zip(terms, blocks, self._projections, strict=True):
             if block.any():
                 np.matmul(block, projection, out=term)

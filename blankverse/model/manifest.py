@@ -14,6 +14,15 @@ AUDIO = "audio.safetensors"
 CHORDS = "chords.safetensors"
 EMOTION = "emotion.safetensors"
 TEXT_PART = (VOCABULARY, TEXT)
+TOKENIZER = "tokenizer.json"
+GRAPH = "transformer.json"
+LAYERS = "transformer.safetensors"
+PIECES = "pieces.safetensors"
+WORD_LIST = "words.json"
+WORDS = "words.safetensors"
+TRANSFORMER_PART = (TOKENIZER, GRAPH, LAYERS, PIECES, WORD_LIST, WORDS)
+"""The first four files are the transformer itself. The last two tie it to the text part."""
+MAX_PIECES = 256
 PROJECTION = "fold"
 """The name under which the text part stores `Bundle.projection`."""
 _NUMERAL = r"^(?i:I|b?III?|#?IV|V|b?VII?)[7°]?$"
@@ -74,6 +83,30 @@ class EmotionSettings(PartSettings, frozen=True):
     segments: int
 
 
+class LstmWeights(msgspec.Struct, frozen=True):
+    """How much the LSTMs' terms count beside a transformer."""
+
+    sides: float
+    topic: float
+    rhyme: float
+
+
+class PromptFormat(msgspec.Struct, frozen=True):
+    heading: Annotated[str, Meta(max_length=100)]
+    mask_token: Annotated[str, Meta(min_length=1, max_length=100)]
+    first_pieces: Annotated[list[int], Meta(max_length=4)]
+    last_pieces: Annotated[list[int], Meta(max_length=4)]
+    """The special pieces that the transformer expects around a text."""
+    max_pieces: Annotated[int, Meta(ge=16, le=MAX_PIECES)]
+
+
+class TransformerSettings(PartSettings, frozen=True):
+    prompt: PromptFormat
+    ranking: Softmax
+    lstm_weights: LstmWeights
+    hyperparameters: dict[str, Any]
+
+
 class Source(msgspec.Struct, frozen=True):
     name: str
     role: str
@@ -94,11 +127,13 @@ class Manifest(msgspec.Struct, frozen=True):
     audio: AudioSettings | None = None
     chords: ChordSettings | None = None
     emotion: EmotionSettings | None = None
+    transformer: TransformerSettings | None = None
 
     @property
     def other_parts(self) -> dict[str, PartSettings]:
-        """The optional parts that the bundle has, by file name."""
-        parts = {AUDIO: self.audio, CHORDS: self.chords, EMOTION: self.emotion}
+        """The files of the bundle's optional parts, each with its part's settings."""
+        parts: dict[str, PartSettings | None] = dict.fromkeys(TRANSFORMER_PART, self.transformer)
+        parts |= {AUDIO: self.audio, CHORDS: self.chords, EMOTION: self.emotion}
         return {name: settings for name, settings in parts.items() if settings}
 
     @property
@@ -108,7 +143,7 @@ class Manifest(msgspec.Struct, frozen=True):
 
     @property
     def word_width(self) -> int:
-        """The width of the stored word vectors, and so of a query."""
+        """The width of the LSTMs' word vectors as they are stored, and so of their queries."""
         if isinstance(self.ranking, Softmax):
             return self.block + rhyme_width(self.block) + 2
         return 3 * self.block

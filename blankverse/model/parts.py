@@ -12,7 +12,7 @@ from blankverse.audio.features import FFT_SAMPLES, MEL_BANDS
 from blankverse.chords.emotion import EMOTIONS, SCALAR_FEATURES, EmotionFeatures, EmotionModel
 from blankverse.chords.space import ChordSpace
 from blankverse.model.manifest import ENDS, RHYME_KINDS, RHYME_SCHEMES, rhyme_width
-from blankverse.model.quantization import Int8Table
+from blankverse.model.quantization import Int8Table, MixedTable
 from blankverse.model.vocabulary import Vocabulary
 
 
@@ -101,6 +101,15 @@ def check_table(table: Int8Table, rows: int, width: int) -> None:
     check_shape(table.scales, rows)
     if table.codes.dtype != np.int8:
         raise ValueError("a table is not int8")
+
+
+def check_mixed_table(table: MixedTable, rows: int, width: int) -> None:
+    fine_rows = len(table.fine.codes)
+    check_table(table.fine, fine_rows, width)
+    check_shape(table.nibbles, rows - fine_rows, (width + 1) // 2)
+    check_shape(table.steps, rows - fine_rows)
+    if table.nibbles.dtype != np.uint8:
+        raise ValueError("a table is not packed in bytes")
 
 
 def check_shape(array: NDArray[Any], *shape: int) -> None:

@@ -52,9 +52,14 @@ class FilterIndex:
     """A list of words, indexed by each property of their sound when that is first needed."""
 
     def __init__(
-        self, keys: Sequence[str], pronunciations: Callable[[int], Sequence[Pronunciation]]
+        self,
+        keys: Sequence[str],
+        pronunciations: Callable[[int], Sequence[Pronunciation]],
+        *,
+        is_private: bool = False,
     ) -> None:
-        self.keys = keys
+        """Nothing about private words is written to disk."""
+        self.keys, self._is_private = keys, is_private
         self._pronunciations = pronunciations
         self._column = cache(self._load_column)
 
@@ -130,6 +135,8 @@ class FilterIndex:
             words, codes = np.array(rows, np.int64).reshape(-1, 2).T.copy()
             return {"words": words, "codes": codes}
 
+        if self._is_private:
+            return compute()
         key = hashlib.sha256(_source_digest() + "\n".join([kind, *self.keys]).encode())
         return cached("sounds", key.hexdigest()[:32], compute)
 

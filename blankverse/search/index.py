@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from blankverse.arrays import Floats, Ids, Mask
-from blankverse.model.bundle import Bundle
 from blankverse.model.onnx_graph import Node, OnnxGraph
+from blankverse.model.word_table import WordTable
 
 _ZERO_POINT = 64
 """A query's digits have 7 bits around this. With 8 bits, AVX2's 16-bit sums would overflow."""
@@ -32,7 +32,7 @@ class Search(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """Rows of the bundle's word vectors, best first, and their dot products with the query."""
+    """Rows of the word table, best first, and their dot products with the query."""
 
     rows: Ids
     scores: Floats
@@ -49,16 +49,16 @@ class ExactIndex:
     digit would be so coarse that hundreds of words needed rescoring.
     """
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._vectors = codes, scales = bundle.word_vectors
+    def __init__(self, words: WordTable, threads: int = 1) -> None:
+        self._vectors = words.vectors
         nodes = [
             Node("Transpose", ["words"], ["columns"]),
             Node("MatMulInteger", ["queries", "columns", "zero"], ["dots"]),
         ]
-        weights = {"words": codes, "zero": np.array([_ZERO_POINT], np.uint8)}
-        self._scan = OnnxGraph(nodes, {"queries": np.uint8}, weights)
-        self._norms = scales * np.sqrt(np.einsum("ij,ij->i", codes, codes, dtype=np.float32))
-        self._explicit_rows = np.flatnonzero(bundle.explicit)
+        weights = {"words": words.vectors.codes, "zero": np.array([_ZERO_POINT], np.uint8)}
+        self._scan = OnnxGraph(nodes, {"queries": np.uint8}, weights, threads)
+        self._norms = words.vectors.norms()
+        self._explicit_rows = np.flatnonzero(words.explicit)
 
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         hits: list[Hits] = []

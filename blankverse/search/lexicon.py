@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blankverse.arrays import Floats, Mask
+from blankverse.arrays import Floats, Ids, Mask
 from blankverse.messages import Suggestion
 from blankverse.model.bundle import Bundle
+from blankverse.model.manifest import Softmax
+from blankverse.model.quantization import Int8Table
+from blankverse.model.word_table import WordTable
 from blankverse.phonetics.filters import NO_FILTERS, RHYMES, FilterIndex, Matches, dictionary_words
 from blankverse.phonetics.g2p import is_pronounceable, pronounce
 from blankverse.request import Request
 from blankverse.text.tokenizer import fold_accents, word_key
 
 _FUNCTION_WORD_SHARE = 0.008
-"""This share of the words, the commonest, say nothing by themselves."""
+"""This share of the LSTMs' words, the commonest, say nothing by themselves."""
 
 
 class Word(NamedTuple):
@@ -28,19 +31,25 @@ class Word(NamedTuple):
 
 
 class Lexicon:
-    """A word is named by its row in the word vectors. The commonest come first."""
+    """A word is named by its row in the table."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle, count = bundle, len(bundle.spellings)
-        self.content_words = np.arange(count) >= int(_FUNCTION_WORD_SHARE * count)
-        self._clean = ~bundle.explicit
+    def __init__(self, bundle: Bundle, words: WordTable, ranks: Ids | None = None) -> None:
+        """A writer's own words come with `ranks`: each one's place in the order of frequency."""
+        self._bundle, self.words, self._are_own = bundle, words, ranks is not None
+        self._ranks = np.arange(len(words)) if ranks is None else ranks
+        self.content_words = self._ranks >= int(_FUNCTION_WORD_SHARE * len(bundle.lstm_words))
+        self._clean = ~words.explicit
         self.word = cache(self._word)
         self._description = cache(self._describe)
 
     @cached_property
     def filters(self) -> FilterIndex:
-        keys = list(map(fold_accents, self._bundle.word_keys))
-        return FilterIndex(keys, lambda row: pronounce(keys[row]))
+        keys = list(map(fold_accents, self.words.keys))
+        return FilterIndex(keys, lambda row: pronounce(keys[row]), is_private=self._are_own)
+
+    @cached_property
+    def names(self) -> Mask:
+        return np.array([word[0].isupper() and "'" not in word for word in self.words.spellings])
 
     def allowed(self, request: Request) -> Mask:
         """The words that the content filter lets through."""
@@ -52,17 +61,19 @@ class Lexicon:
 
     def stem(self, key: str) -> str:
         """The stem of a typed word, whose key does not show whether a final g was dropped."""
-        rows = np.flatnonzero(self._bundle.word_ids == self._bundle.vocabulary.id(key)).tolist()
-        if rows:
-            return self.word(rows[0]).stem
+        if (row := self.words.row(key)) is not None:
+            return self.word(row).stem
         return self._bundle.language.stem(f"{key}'" if key.endswith("in") else key)
 
     def similarities(self, key: str) -> Floats | None:
         """The cosine of every offered word with this one, or None if the model does not know it."""
         vocabulary = self._bundle.vocabulary
-        if key not in vocabulary:
+        if key in vocabulary:
+            (vector,) = self._bundle.input_vectors.unit_rows(np.array([vocabulary.id(key)]))
+        elif (row := self.words.row(key)) is not None:
+            vector = self._unit_vectors[row]
+        else:
             return None
-        (vector,) = self._bundle.input_vectors.unit_rows(np.array([vocabulary.id(key)]))
         cosines: Floats = self._unit_vectors @ vector
         return cosines
 
@@ -76,10 +87,9 @@ class Lexicon:
         word, atypical, stress, rarity = self._description(row)
         if matches.pronunciations is not None:
             stress = self.filters.pronunciation(row, matches).stress
-        left, right, theme, music = contributions
-        return Suggestion(
-            word, round(score, 4), atypical, len(stress), stress, rarity, left, right, music, theme
-        )
+        music, left, right, theme, *verse = contributions
+        described = word, round(score, 4), atypical, len(stress), stress, rarity
+        return Suggestion(*described, left, right, music, theme, True, sum(verse, 0.0))
 
     def unranked_rhymes(
         self, request: Request, score: float, replaced: str | None
@@ -103,10 +113,14 @@ class Lexicon:
 
     @cached_property
     def _unit_vectors(self) -> Floats:
-        return self._bundle.input_vectors.unit_rows(self._bundle.word_ids)
+        """The LSTMs' input vectors. A softmax model's word vectors begin with them."""
+        if not isinstance(self.words.ranking, Softmax):
+            return self._bundle.input_vectors.unit_rows(self._bundle.word_ids[self._ranks])
+        codes, scales = self.words.vectors
+        return Int8Table(codes[:, : self._bundle.manifest.block], scales).unit_rows()
 
     def _word(self, row: int) -> Word:
-        spelling = self._bundle.spellings[row]
+        spelling = self.words.spellings[row]
         key, stem = fold_accents(word_key(spelling)), self._bundle.language.stem(spelling)
         return Word(key, stem, bool(self.content_words[row]))
 
@@ -114,5 +128,6 @@ class Lexicon:
         """Its spelling, whether it is atypical, its usual stress and its rarity."""
         key = self.word(row).key
         stress = pronounce(key)[0].stress if is_pronounceable(key) else ""
-        rarity = round(math.log(1 + row) / math.log(1 + len(self._clean)), 2)
-        return self._bundle.spellings[row], bool(self._bundle.atypical[row]), stress, rarity
+        rarity = math.log(1 + self._ranks[row]) / math.log(1 + len(self._bundle.lstm_words))
+        atypical = bool(self.words.atypical[row])
+        return self.words.spellings[row], atypical, stress, round(min(rarity, 1.0), 2)

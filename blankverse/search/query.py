@@ -9,6 +9,7 @@ from blankverse.arrays import Floats
 from blankverse.errors import RequestError
 from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import Softmax
+from blankverse.model.word_table import WordTable
 from blankverse.request import Request
 
 _COMMON_WORDS = slice(1000)
@@ -21,11 +22,10 @@ weight is relative to the standard deviation of the common words' scores."""
 class QueryBuilder:
     """Only this class knows that a softmax model's word vectors end with bias and log frequency."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._vectors = bundle.word_vectors
+    def __init__(self, bundle: Bundle, words: WordTable) -> None:
+        self._vectors = words.vectors
         self._music_projection = bundle.music_projection
-        ranking = bundle.manifest.ranking
-        self._softmax = ranking if isinstance(ranking, Softmax) else None
+        self._softmax = words.ranking if isinstance(words.ranking, Softmax) else None
         self.logit = 1.0 if self._softmax else _COSINE_LOGIT
         """What one logit is worth in this model's scores. Cosines lie much closer together."""
 
@@ -35,11 +35,13 @@ class QueryBuilder:
                 "This model ranks by cosine, as the paper does. Leave out surprise and theme."
             )
 
-    def terms(self, encoded: Floats, music: Sequence[Floats]) -> Floats:
-        """(blanks, terms, word width): the encoder's terms, and then the music's."""
+    def terms(self, encoded: Floats, music: Sequence[Floats] = ()) -> Floats:
+        """(blanks, terms, word width): the music's term, and then the encoder's."""
         terms = np.zeros((len(encoded), encoded.shape[1] + 1, encoded.shape[2]), np.float32)
-        terms[:, :-1] = encoded
-        for term, song_vector in zip(terms[:, -1], music, strict=True):
+        terms[:, 1:] = encoded
+        # Music acts on the LSTMs' coordinates, which come first.
+        music_terms = terms[:, 0, : self._music_projection.shape[1]]
+        for term, song_vector in zip(music_terms, music, strict=False):
             if song_vector.any():
                 np.matmul(song_vector, self._music_projection, out=term)
         if not self._softmax:
@@ -63,9 +65,9 @@ class QueryBuilder:
             query /= np.linalg.norm(query).clip(min=1e-12)
         return query
 
-    def contributions(self, rows: list[int], terms: Floats) -> list[list[float]]:
+    def contributions(self, vectors: Floats, terms: Floats) -> list[list[float]]:
         """What each term gives each word's score, beyond what it gives an average common word."""
-        given = (self._vectors.rows(np.array(rows, np.int64)) - self._common_mean) @ terms.T
+        given = (vectors - self._common_mean) @ terms.T
         rounded: list[list[float]] = given.astype(float).round(3).tolist()
         return rounded
 

@@ -22,6 +22,7 @@ Ranked = list[tuple[int, float]]
 class Shortlist(NamedTuple):
     """What one blank asks for."""
 
+    lexicon: Lexicon
     query: Floats
     only: WordFilter
     size: int
@@ -38,8 +39,8 @@ class Shortlist(NamedTuple):
 
 
 class Reranker:
-    def __init__(self, index: WordIndex, lexicon: Lexicon, logit: float) -> None:
-        self._index, self._lexicon, self._logit = index, lexicon, logit
+    def __init__(self, index: WordIndex, logit: float) -> None:
+        self._index, self._logit = index, logit
 
     def rank(self, shortlists: Sequence[Shortlist]) -> list[Ranked]:
         """Search for all at once, and again with twice the words wherever that gave too few.
@@ -52,19 +53,19 @@ class Reranker:
             searches = [shortlists[number].search(attempt) for number in pending]
             found = zip(pending, searches, self._index.search(searches), strict=True)
             for number, search, hits in found:
-                ranked = self._rerank(shortlists[number], hits)
+                ranked = self.rerank(shortlists[number], hits)
                 if len(hits.rows) < search.n or ranked[-1][1] >= hits.scores[-1]:
                     final[number] = ranked
             attempt += 1
         return [final[number] for number in range(len(shortlists))]
 
-    def _rerank(self, shortlist: Shortlist, hits: Hits) -> Ranked:
+    def rerank(self, shortlist: Shortlist, hits: Hits) -> Ranked:
         scores, ranked, stems_above = hits.scores, Ranked(), dict[str, int]()
         if shortlist.bonus is not None:
             scores = scores + self._logit * shortlist.bonus[hits.rows]
         just_used = set(shortlist.context.recent_words(_JUST_USED_WORDS, fold_accents))
         for row, score in _best_first(list(zip(hits.rows.tolist(), scores.tolist(), strict=True))):
-            word = self._lexicon.word(row)
+            word = shortlist.lexicon.word(row)
             above = stems_above.get(word.stem, 0)
             repeated = word.is_content_word and word.key in just_used
             penalty = _SAME_STEM_PENALTY * above + _JUST_USED_PENALTY * repeated

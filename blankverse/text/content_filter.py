@@ -33,7 +33,8 @@ _PROFANITY = r"""
     masturbat\w+ ejaculat\w+ fellatio anal anus rectum penis vagina\w* scrotum testicle nutsack
     porn\w* milf shag(?:ged|ging?) hump(?:ed|ing?) sodom(?:y|iz\w+) rap(?:e|ed|ing?|ist)
     molest\w* pa?edophil\w+ incest\w* queer raper nympho foreskin gonad hooter penile erection
-    threesome pubic dong
+    threesome pubic dong pubes arsed effed frig boink bunghole cunnilingus fornicat\w+ genitalia
+    nymphomaniac rectal sluttish sphincter
 """
 
 

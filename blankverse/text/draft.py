@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from blankverse.chords.rows import bracketed_chords
@@ -20,6 +20,7 @@ _MAX_SONG_ROWS = 128
 """Earlier lines of a song's length are read whole, with their header."""
 _TAIL_ROWS, _TAIL_WORDS = 32, 80
 """A longer text is read from its end, in more and more rows, to find this many distinct words."""
+_LATER_LINES = 8
 _BLANK = "___"
 # The underscores of a ChordPro directive or of an HTML attribute are not blanks.
 _BLANK_OR_BRACKETS = re.compile(
@@ -57,7 +58,7 @@ class _Slot(NamedTuple):
     text: str
 
 
-def parse_draft(line: str, before: str = "", theme: str = "") -> Draft:
+def parse_draft(line: str, before: str = "", theme: str = "", after: str = "") -> Draft:
     """A line without a blank is completed at its end."""
     check_format(line)
     rows = line.splitlines()
@@ -66,25 +67,29 @@ def parse_draft(line: str, before: str = "", theme: str = "") -> Draft:
     if (count := sum(map(len, slots.values()))) > MAX_BLANKS:
         raise RequestError(f"The line has {count} blanks. Use at most {MAX_BLANKS}.")
     sung = {number: _read_with_blanks(rows[number], slots[number]) for number in slots}
-    draft, above = Draft([], {}, []), list(_earlier_lines(before))
+    draft, lines = Draft([], {}, []), list(_earlier_lines(before))
+    places = []  # Each slot, its row's offset, its sung line's number and its span in that line.
     for parsed in _read_rows(rows, sung or _read_unfinished(rows)):
         draft.chords.extend(parsed.chords)
         text = parsed.text
         if text and parsed.row in slots:
             text, spans = _fill(text, slots[parsed.row])
-            for slot, (start, end) in zip(slots[parsed.row], spans, strict=True):
-                left, offset = "\n".join([*above, text[:start]]), offsets[parsed.row]
-                context = Context(
-                    left + _BLANK + text[end:], len(left), len(left) + len(_BLANK), theme
-                )
-                replaces = next(iter(word_keys(slot.text)), None)
-                draft.gaps.append(Gap(offset + slot.start, offset + slot.end, context, replaces))
+            in_row = zip(slots[parsed.row], spans, strict=True)
+            places += [(slot, offsets[parsed.row], len(lines), span) for slot, span in in_row]
         if text:
-            above.append(text)
+            lines.append(text)
             draft.typed.update(_typed(text))
+    later = _later_lines(after)
+    for slot, offset, number, (start, end) in places:
+        left = "\n".join([*lines[:number], lines[number][:start]])
+        right = "\n".join([lines[number][end:], *lines[number + 1 :], *later])
+        context = Context(left + _BLANK + right, len(left), len(left) + len(_BLANK), theme)
+        replaces = next(iter(word_keys(slot.text)), None)
+        draft.gaps.append(Gap(offset + slot.start, offset + slot.end, context, replaces))
     if not slots:
-        end, text = len(line.rstrip("\r\n")), "\n".join(above)
-        draft.gaps.append(Gap(end, end, Context(text, len(text), len(text), theme)))
+        end, text = len(line.rstrip("\r\n")), "\n".join(lines)
+        context = Context("\n".join([text, *later]), len(text), len(text), theme)
+        draft.gaps.append(Gap(end, end, context))
     draft.typed.update(_typed(theme))
     return draft
 
@@ -105,6 +110,15 @@ def _earlier_lines(before: str) -> tuple[str, ...]:
         if count >= len(rows) or len(set(" ".join(lines).lower().split())) >= _TAIL_WORDS:
             return tuple(filter(None, lines))
         count *= 2
+
+
+@lru_cache(maxsize=32)
+def _later_lines(after: str) -> tuple[str, ...]:
+    """Only the first few are of use."""
+    check_format(after)
+    rows = "\n".join(after.splitlines()[:_MAX_SONG_ROWS])
+    sung = (line.text for line in read_lyrics(rows, may_be_excerpt=True))
+    return tuple(islice(filter(None, sung), _LATER_LINES))
 
 
 def _slots(row: str) -> list[_Slot]:

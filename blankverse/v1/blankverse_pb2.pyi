@@ -49,6 +49,9 @@ class CompleteRequest(_message.Message):
     STARTS_WITH_FIELD_NUMBER: _builtins.int
     EXCLUDE_FIELD_NUMBER: _builtins.int
     OFFSET_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    MY_WORDS_FIELD_NUMBER: _builtins.int
+    FAST_FIELD_NUMBER: _builtins.int
     line: _builtins.str
     """Such as "The ___ in my heart", or "The [fire] in my heart" to replace a word.
     At most 2,000 characters and 50 blanks.
@@ -68,7 +71,7 @@ class CompleteRequest(_message.Message):
     key: _builtins.str
     """The song's key, such as "G" or "F#m". The default is found from the chords."""
     before: _builtins.str
-    """The song's earlier lines. They steer the topic, and words just used come lower."""
+    """The song's earlier lines. They set the sense and the rhyme, and words just used come lower."""
     theme: _builtins.str
     """Words that the song is about, such as "winter, leaving"."""
     blend_song_id: _builtins.str
@@ -93,6 +96,12 @@ class CompleteRequest(_message.Message):
     """Words to leave out, separated by spaces or commas."""
     offset: _builtins.int
     """How many words to skip, for the next page. With n, at most 1,000."""
+    after: _builtins.str
+    """The lines that follow. The transformer reads the first few."""
+    my_words: _builtins.str
+    """The writer's own names and slang, at most 100. They are ranked with the model's words."""
+    fast: _builtins.bool
+    """Whether to use the LSTMs alone. That is quicker, but its words make less sense."""
     @_builtins.property
     def start(self) -> _duration_pb2.Duration:
         """Where in the song to start listening."""
@@ -127,10 +136,13 @@ class CompleteRequest(_message.Message):
         starts_with: _builtins.str = ...,
         exclude: _builtins.str = ...,
         offset: _builtins.int = ...,
+        after: _builtins.str = ...,
+        my_words: _builtins.str = ...,
+        fast: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "duration", b"duration", "key", b"key", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise", "syllables", b"syllables"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "before", b"before", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "chords", b"chords", "duration", b"duration", "exclude", b"exclude", "explicit", b"explicit", "key", b"key", "line", b"line", "multi_rhyme", b"multi_rhyme", "music_strength", b"music_strength", "n", b"n", "near_rhyme", b"near_rhyme", "offset", b"offset", "rhyme", b"rhyme", "song_id", b"song_id", "start", b"start", "starts_with", b"starts_with", "stress", b"stress", "surprise", b"surprise", "syllables", b"syllables", "theme", b"theme", "vowel_rhyme", b"vowel_rhyme"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "after", b"after", "before", b"before", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "chords", b"chords", "duration", b"duration", "exclude", b"exclude", "explicit", b"explicit", "fast", b"fast", "key", b"key", "line", b"line", "multi_rhyme", b"multi_rhyme", "music_strength", b"music_strength", "my_words", b"my_words", "n", b"n", "near_rhyme", b"near_rhyme", "offset", b"offset", "rhyme", b"rhyme", "song_id", b"song_id", "start", b"start", "starts_with", b"starts_with", "stress", b"stress", "surprise", b"surprise", "syllables", b"syllables", "theme", b"theme", "vowel_rhyme", b"vowel_rhyme"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__blend_share: _TypeAlias = _typing.Literal["blend_share"]  # noqa: Y015
     _WhichOneofArgType__blend_share: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share"]  # noqa: Y015
@@ -256,6 +268,7 @@ class Suggestion(_message.Message):
     MUSIC_FIELD_NUMBER: _builtins.int
     THEME_FIELD_NUMBER: _builtins.int
     RANKED_FIELD_NUMBER: _builtins.int
+    VERSE_FIELD_NUMBER: _builtins.int
     word: _builtins.str
     """As it would be written."""
     score: _builtins.float
@@ -278,6 +291,8 @@ class Suggestion(_message.Message):
     """The same for the theme and the earlier lines."""
     ranked: _builtins.bool
     """False for a dictionary word that fills up a rhyme list, and that the model does not know."""
+    verse: _builtins.float
+    """What the transformer, which reads the whole verse, gave to the score. It is 0 with fast."""
     def __init__(
         self,
         *,
@@ -292,10 +307,11 @@ class Suggestion(_message.Message):
         music: _builtins.float = ...,
         theme: _builtins.float = ...,
         ranked: _builtins.bool = ...,
+        verse: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["atypical", b"atypical", "left", b"left", "music", b"music", "ranked", b"ranked", "rarity", b"rarity", "right", b"right", "score", b"score", "stress", b"stress", "syllables", b"syllables", "theme", b"theme", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["atypical", b"atypical", "left", b"left", "music", b"music", "ranked", b"ranked", "rarity", b"rarity", "right", b"right", "score", b"score", "stress", b"stress", "syllables", b"syllables", "theme", b"theme", "verse", b"verse", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -913,6 +929,7 @@ class Model(_message.Message):
     WORDS_FIELD_NUMBER: _builtins.int
     HEARS_AUDIO_FIELD_NUMBER: _builtins.int
     KNOWS_CHORDS_FIELD_NUMBER: _builtins.int
+    HAS_TRANSFORMER_FIELD_NUMBER: _builtins.int
     fingerprint: _builtins.str
     """Changes whenever any part of the model does."""
     ranking: _builtins.str
@@ -925,6 +942,8 @@ class Model(_message.Message):
     """Whether it can use songs."""
     knows_chords: _builtins.bool
     """Whether it can use chords."""
+    has_transformer: _builtins.bool
+    """Whether it has a transformer. Without one, every request is a fast one."""
     def __init__(
         self,
         *,
@@ -934,10 +953,11 @@ class Model(_message.Message):
         words: _builtins.int = ...,
         hears_audio: _builtins.bool = ...,
         knows_chords: _builtins.bool = ...,
+        has_transformer: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise", "default_surprise", b"default_surprise"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise", "default_surprise", b"default_surprise", "fingerprint", b"fingerprint", "hears_audio", b"hears_audio", "knows_chords", b"knows_chords", "ranking", b"ranking", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise", "default_surprise", b"default_surprise", "fingerprint", b"fingerprint", "has_transformer", b"has_transformer", "hears_audio", b"hears_audio", "knows_chords", b"knows_chords", "ranking", b"ranking", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__default_surprise: _TypeAlias = _typing.Literal["default_surprise"]  # noqa: Y015
     _WhichOneofArgType__default_surprise: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise"]  # noqa: Y015

@@ -68,6 +68,6 @@ def test_the_fingerprint_follows_the_content_not_the_place(folder, tiny_bundles)
 
 def test_the_shipped_bundle_has_the_papers_shape_and_is_small(shipped):
     bundle = shipped.bundle
-    assert (bundle.word_vectors.rows(slice(1)) @ bundle.projection.T).shape == (1, 900)
+    assert (bundle.lstm_words.vectors.rows(slice(1)) @ bundle.projection.T).shape == (1, 900)
     assert bundle.audio.codebook.centroids.shape == (3000, 200)
     assert sum(path.stat().st_size for path in bundle.path.iterdir()) < 40e6

@@ -24,10 +24,11 @@ class FixedIndex:
 
 @pytest.mark.parametrize("size", [1, 2, 3, 8])
 def test_each_further_form_loses_a_logit_and_a_word_just_used_four(shipped, size):
-    spellings = shipped.bundle.spellings
+    spellings = shipped.bundle.lstm_words.spellings
     index = FixedIndex([spellings.index(word) for word in [*FORMS, *OTHERS]])
-    shortlist = Shortlist(None, WordFilter(), size, Context("velvet\n___", 7, 10))
-    (ranked,) = Reranker(index, Lexicon(shipped.bundle), 1.0).rank([shortlist])
+    lexicon = Lexicon(shipped.bundle, shipped.bundle.lstm_words)
+    shortlist = Shortlist(lexicon, None, WordFilter(), size, Context("velvet\n___", 7, 10))
+    (ranked,) = Reranker(index, 1.0).rank([shortlist])
     expected = {"burns": 0, "lantern": -0.6, "harbor": -0.7, "burned": -1.1, "burning": -2.2}
     expected |= {"burn": -3.3, "burnin'": -4.4, "velvet": -4.5}
     found = [(spellings[row], round(score, 4)) for row, score in ranked]

@@ -53,7 +53,7 @@ def load(call, threads=3):
 def test_torchserve_answers_a_batch_item_by_item(stack, shipped):
     stub = InferenceAPIsServiceStub(torchserve.connect(stack.config))
     contexts = [Context("Cold night\nThe ___ again", 15, 18, "winter"), Context("We were", 7, 7)]
-    payloads = [contexts, [Context("___", 0, 99)], "nonsense", contexts[:1]]
+    payloads = [(True, contexts), (True, [Context("___", 0, 99)]), "nonsense", (True, contexts[:1])]
     good, unknown, nonsense, short = [
         stub.Predictions.future(
             PredictionsRequest(

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 from tqdm import tqdm
@@ -24,13 +24,15 @@ from blankverse_training.data.catalogue import SPLITS, Skip, ignore_skip
 from blankverse_training.evaluate.blanks import read_blanks, without_drafts
 from blankverse_training.evaluate.scores import evaluate as score_blanks
 from blankverse_training.output import Output
-from blankverse_training.settings import PRESETS, Settings
+from blankverse_training.settings import PRESETS, FineTuning, Settings
 
 if TYPE_CHECKING:
     from blankverse_training.pipeline import Job
 
 _CATALOGUE_HELP = "a .jsonl or .csv file, or a folder of lyric files with same-named audio"
 _SKIPS_SHOWN = 20
+
+AnySettings = TypeVar("AnySettings", bound=msgspec.Struct)
 
 
 class SkipLog:
@@ -66,6 +68,7 @@ def train(parser: argparse.ArgumentParser) -> Run:
     )
     parser.add_argument("--preset", choices=PRESETS, help="the defaults of the settings")
     _add_settings(parser, PRESETS["default"])
+    _add_settings(parser, FineTuning(), "a transformer")
     return _train
 
 
@@ -99,7 +102,7 @@ def evaluate(parser: argparse.ArgumentParser) -> Run:
     parser.add_argument("--split", choices=SPLITS, help="default: test, or all if none is named")
     add_model_flag(parser)
     parser.add_argument("-n", type=int, default=20, help="the largest N of Score@N (default: 20)")
-    add_options(parser, ["surprise", "music_strength", "explicit"])
+    add_options(parser, ["surprise", "music_strength", "explicit", "fast"])
     parser.add_argument(
         "--draft", action="store_true", help="give earlier lines, and score answers not in them"
     )
@@ -145,27 +148,50 @@ def _word_list(path: str) -> set[str]:
     return keys
 
 
-def _add_settings(parser: argparse.ArgumentParser, defaults: Settings) -> None:
-    group = parser.add_argument_group("settings")
-    for field in msgspec.structs.fields(Settings):
-        kind, meta = get_args(field.type)
+def _add_settings(
+    parser: argparse.ArgumentParser, defaults: msgspec.Struct, title: str = "settings"
+) -> None:
+    group = parser.add_argument_group(title)
+    for field in msgspec.structs.fields(defaults):
+        (kind, meta), default = get_args(field.type), getattr(defaults, field.name)
+        form: dict[str, Any] = {"choices": get_args(kind) if get_origin(kind) is Literal else None}
         group.add_argument(
             f"--{field.name.replace('_', '-')}",
-            help=f"{meta.description} (default: {getattr(defaults, field.name)})",
-            choices=get_args(kind) if get_origin(kind) is Literal else None,
+            help=meta.description + (f" (default: {default})" if default not in ("", 0) else ""),
+            **({"action": "store_true"} if kind is bool else form),
         )
 
 
-def _settings(preset: Settings, given: Mapping[str, object]) -> Settings:
-    for field in msgspec.structs.fields(Settings):
+def _settings(preset: AnySettings, given: Mapping[str, object]) -> AnySettings:
+    for field in msgspec.structs.fields(preset):
         if (value := given.get(name := field.name)) is not None:
             try:
                 changed = msgspec.structs.asdict(preset) | {name: convert(value, field.type)}
-                preset = msgspec.convert(changed, Settings)
+                preset = msgspec.convert(changed, type(preset))
             except msgspec.ValidationError as error:
                 problem, flag = str(error).partition(" - at ")[0], name.replace("_", "-")
                 raise TrainingError(f"--{flag} cannot be {value}. {problem}.") from None
     return preset
+
+
+def _fine_tuning(arguments: argparse.Namespace, settings: Settings) -> FineTuning | None:
+    """Any mistake is found now, and not after the LSTMs have been trained."""
+    tuning = _settings(FineTuning(), vars(arguments))
+    if not settings.epochs and not (tuning.transformer and arguments.base is not None):
+        raise TrainingError("--epochs cannot be 0, unless --transformer adds to a bundle --from.")
+    if not tuning.transformer:
+        if tuning != FineTuning():
+            raise TrainingError("Those settings are for a transformer. Give --transformer too.")
+        return None
+    if settings.objective == "paper":
+        raise TrainingError("The paper's model takes no transformer. Leave out one of the two.")
+    if tuning.freeze and tuning.teacher:
+        raise TrainingError("A frozen transformer cannot learn from a teacher. Leave out one.")
+    from blankverse_training.transformer.pretrained import Pretrained
+
+    for name in filter(None, (tuning.transformer, tuning.teacher)):
+        Pretrained(name)
+    return tuning
 
 
 def _train(arguments: argparse.Namespace) -> int:
@@ -174,15 +200,17 @@ def _train(arguments: argparse.Namespace) -> int:
     settings = _settings(preset, vars(arguments))
     if adapting and settings.objective == "paper":
         raise TrainingError("The paper's objective starts from nothing. Leave out --from.")
+    tuning = _fine_tuning(arguments, settings)
     from blankverse_training import pipeline
     from blankverse_training.train import distributed
 
     with distributed.process_group() as group:
         skips, base = SkipLog(), Bundle(arguments.base) if adapting else None
-        inputs = [*arguments.background, *([base.path] if base else [])]
+        models = [Path(name) for name in (arguments.transformer, arguments.teacher) if name]
+        inputs = [*arguments.background, *([base.path] if base else []), *models]
         job = _job(arguments, skips if group.is_main else ignore_skip, *inputs)
         job = replace(job, background=arguments.background, typical=arguments.typical_words)
-        pipeline.train(replace(job, base=base, processes=group), settings)
+        pipeline.train(replace(job, base=base, processes=group), settings, tuning)
     return _summarize(Bundle(arguments.out), skips) if group.is_main else 0
 
 
@@ -203,6 +231,8 @@ def _refit(arguments: argparse.Namespace) -> int:
 
 def _experiments(arguments: argparse.Namespace) -> int:
     settings = _settings(PRESETS["paper"], vars(arguments))
+    if not settings.epochs or arguments.audio_epochs == "0":
+        raise TrainingError("--epochs cannot be 0. Give more.")
     check_range("--folds", arguments.folds, 2, 100)
     if arguments.text_songs is not None:
         check_range("--text-songs", arguments.text_songs, 0, sys.maxsize)
@@ -225,7 +255,7 @@ def _summarize(bundle: Bundle, skips: SkipLog) -> int:
     songs = sum(s.songs for s in bundle.manifest.sources if s.role in ("catalogue", "background"))
     print(
         f"Wrote {terminal.printable(str(bundle.path))} (model {bundle.fingerprint}): "
-        f"{len(bundle.spellings):,} words from {songs:,} songs, "
+        f"{len(bundle.words):,} words from {songs:,} songs, "
         f"{audio.songs if audio else 0:,} with audio. Skipped {skips.count:,}."
     )
     if audio and audio.auc is not None:

@@ -19,23 +19,26 @@ from blankverse_training.audio.audio_map import audio_model, fit_audio_map, samp
 from blankverse_training.audio.featurizers import Featurizer, on_every_core
 from blankverse_training.audio.patches import AudioSteps, Patches, songs_with_audio
 from blankverse_training.audio.song_map import MIN_SONGS
+from blankverse_training.data.batches import Batches
 from blankverse_training.data.catalogue import Skip, Song, ignore_skip, read_catalogue
-from blankverse_training.data.corpus import prepare
+from blankverse_training.data.corpus import Corpus, prepare
 from blankverse_training.data.shards import Shard, cut_shards
+from blankverse_training.evaluate.blanks import sample
 from blankverse_training.export.bundle_writer import BundleWriter, check_destination
 from blankverse_training.export.text_part import export_text
 from blankverse_training.export.transfer import transfer_parts
 from blankverse_training.models.adaptation import all_counts
 from blankverse_training.models.paper import PaperModel
 from blankverse_training.output import Output
-from blankverse_training.settings import Settings
+from blankverse_training.settings import FineTuning, Settings
 from blankverse_training.train.checkpoint import Checkpoint
 from blankverse_training.train.distributed import ProcessGroup
 from blankverse_training.train.setup import paper_setup, softmax_setup
 from blankverse_training.train.trainer import Run, fit
 from blankverse_training.workspace import Workspace
 
-_STATE = "state.pt"
+_STATE, _TRANSFORMER_STATE = "state.pt", "transformer.pt"
+_VALID_SONGS = 400
 _REPLACES = "replaces.json"
 """In a workspace: the manifest of the bundle that the run was allowed to overwrite."""
 
@@ -58,9 +61,9 @@ class Job:
         return Path(f"{self.out.path.resolve()}.{suffix}")
 
 
-def train(job: Job, settings: Settings) -> None:
+def train(job: Job, settings: Settings, tuning: FineTuning | None = None) -> None:
     """Work in progress is kept beside the bundle's folder, so the same call resumes."""
-    out, base, paper = _output_when_resuming(job), job.base, settings.objective == "paper"
+    out, base = _output_when_resuming(job), job.base
     check_destination(out)
     if base:
         _check_softmax(base)
@@ -69,41 +72,94 @@ def train(job: Job, settings: Settings) -> None:
         with job.processes.main_first():
             if job.processes.is_main and out.overwrite and (out.path / MANIFEST).exists():
                 write_atomically(workspace.folder / _REPLACES, (out.path / MANIFEST).read_bytes())
-            sources = list(base.manifest.sources if base else ())
-            songs = _training_songs(job.catalogues, "catalogue", job.skip, sources)
-            background = _training_songs(job.background, "background", job.skip, sources)
+            read: list[Source] = []
+            songs = _training_songs(job.catalogues, "catalogue", job.skip, read)
+            background = _training_songs(job.background, "background", job.skip, read)
             known = base.vocabulary.keys if base else ()
             corpus = prepare(workspace, songs, background, settings, known)
-            steps = AudioSteps(workspace, job.featurizer, job.skip, ignore_level=not paper)
-            patches = [] if base else [steps.patches(s.audio_paths) for s in corpus.catalogue]
-            again = chain.from_iterable(read_catalogue(p, ignore_skip) for p in job.catalogues)
-            valid = (song for song in again if song.is_in("valid"))
-            if paper:
-                model, corpus, validate = paper_setup(corpus, valid, settings, steps, patches)
-            else:
-                model, corpus, validate = softmax_setup(corpus, valid, settings, workspace, base)
-        inputs = {"songs": corpus.digest, "model": base and base.fingerprint}
-        checkpoint = Checkpoint(workspace.folder / _STATE, msgspec.to_builtins(settings) | inputs)
-        fit(model, corpus, settings, Run(checkpoint, job.beside("logs"), validate, job.processes))
+        writer: BundleWriter | None
+        if base and not settings.epochs:
+            writer = BundleWriter.copy_of(base)
+            read = [msgspec.structs.replace(source, role="transformer") for source in read]
+        else:
+            writer = _train_lstms(job, settings, corpus, workspace)
+        if tuning:
+            _add_transformer(job, settings, tuning, corpus, workspace, writer)
         job.processes.barrier()  # No process may still be reading when the workspace is deleted.
-        if not job.processes.is_main:
-            return
-        if base:
-            model.counts = all_counts(base, corpus)
-        writer = export_text(model, corpus, settings, job.typical, base)
-        writer.set_sources(sources)
-        text = partial(writer.write, Output(workspace.folder / "text", overwrite=True))
-        if base:
-            transfer_parts(base, text(), writer)
-        elif (count := songs_with_audio(patches)) and isinstance(model, PaperModel):
-            codebook, vectors = steps.codebook(patches, settings), model.audio_word_vectors()
-            writer.set_audio(audio_model(codebook, vectors, ignore_level=False), count)
-        elif count >= MIN_SONGS:
-            _fit_audio(writer, text(), corpus.catalogue, steps, patches)
-        elif count:
-            job.skip(f"The audio is left out: {count} songs have it, and {MIN_SONGS} are needed.")
-        writer.write(out)
-        checkpoint.path.unlink(missing_ok=True)
+        if writer and job.processes.is_main:
+            writer.set_sources([*(base.manifest.sources if base else ()), *read])
+            writer.write(out)
+            for name in [_STATE] * bool(settings.epochs) + [_TRANSFORMER_STATE] * bool(tuning):
+                (workspace.folder / name).unlink(missing_ok=True)
+
+
+def _train_lstms(
+    job: Job, settings: Settings, corpus: Corpus, workspace: Workspace
+) -> BundleWriter | None:
+    """The text part and the audio part. Only the main process gets them."""
+    base, paper = job.base, settings.objective == "paper"
+    with job.processes.main_first():
+        steps = AudioSteps(workspace, job.featurizer, job.skip, ignore_level=not paper)
+        patches = [] if base else [steps.patches(s.audio_paths) for s in corpus.catalogue]
+        valid = _songs_again(job.catalogues, "valid")
+        if paper:
+            model, corpus, validate = paper_setup(corpus, valid, settings, steps, patches)
+        else:
+            model, corpus, validate = softmax_setup(corpus, valid, settings, workspace, base)
+    checkpoint = _checkpoint(job, workspace.folder / _STATE, corpus, settings)
+    run = Run(checkpoint, job.beside("logs"), validate, job.processes)
+    fit(model, Batches(corpus, settings), settings, run)
+    if not job.processes.is_main:
+        return None
+    if base:
+        model.counts = all_counts(base, corpus)
+    writer = export_text(model, corpus, settings, job.typical, base)
+    text = partial(writer.write, Output(workspace.folder / "text", overwrite=True))
+    if base:
+        transfer_parts(base, text(), writer)
+    elif (count := songs_with_audio(patches)) and isinstance(model, PaperModel):
+        codebook, vectors = steps.codebook(patches, settings), model.audio_word_vectors()
+        writer.set_audio(audio_model(codebook, vectors, ignore_level=False), count)
+    elif count >= MIN_SONGS:
+        _fit_audio(writer, text(), corpus.catalogue, steps, patches)
+    elif count:
+        job.skip(f"The audio is left out: {count} songs have it, and {MIN_SONGS} are needed.")
+    return writer
+
+
+def _add_transformer(
+    job: Job,
+    settings: Settings,
+    tuning: FineTuning,
+    corpus: Corpus,
+    workspace: Workspace,
+    writer: BundleWriter | None,
+) -> None:
+    from blankverse_training.transformer.job import TransformerJob  # It takes seconds to import.
+
+    with job.processes.main_first():
+        if writer and job.processes.is_main:
+            writer.write(Output(workspace.folder / "text", overwrite=True))
+    text = Bundle(workspace.folder / "text")
+    checkpoint = _checkpoint(job, workspace.folder / _TRANSFORMER_STATE, corpus, settings, tuning)
+    run = Run(checkpoint, job.beside("logs") / "transformer", processes=job.processes)
+    songs = (_songs_again(paths, "train") for paths in (job.catalogues, job.background))
+    adding = TransformerJob(text, corpus, songs, tuning, settings.seed, workspace, run)
+    head = adding.train()
+    if writer and job.processes.is_main:
+        adding.export(head, writer, sample(_songs_again(job.catalogues, "valid"), _VALID_SONGS))
+
+
+def _checkpoint(job: Job, path: Path, corpus: Corpus, *settings: msgspec.Struct) -> Checkpoint:
+    inputs = {"songs": corpus.digest, "model": job.base and job.base.fingerprint}
+    chosen = {k: v for each in settings for k, v in msgspec.to_builtins(each).items()}
+    return Checkpoint(path, {**chosen, **inputs})
+
+
+def _songs_again(paths: Sequence[Path], split: str) -> Iterator[Song]:
+    """For a second pass, whose problems were already reported."""
+    songs = chain.from_iterable(read_catalogue(path, ignore_skip) for path in paths)
+    return (song for song in songs if song.is_in(split))
 
 
 def refit(job: Job, bundle: Bundle) -> None:
@@ -136,7 +192,7 @@ def resumable(job: Job) -> Iterator[Workspace]:
             yield workspace
     except Timeout:
         raise TrainingError(f"Another run is writing {job.out.path}. Wait for it.") from None
-    if not (workspace.folder / _STATE).exists():  # Windows cannot delete a lock that is held.
+    if not any(workspace.folder.glob("*.pt")):  # Windows cannot delete a lock that is held.
         shutil.rmtree(workspace.folder)
 
 
@@ -145,7 +201,7 @@ def _output_when_resuming(job: Job) -> Output:
     workspace = job.beside("checkpoint")
     with suppress(OSError):
         unchanged = (workspace / _REPLACES).read_bytes() == (job.out.path / MANIFEST).read_bytes()
-        if unchanged and (workspace / _STATE).exists():
+        if unchanged and any(workspace.glob("*.pt")):
             return replace(job.out, overwrite=True)
     return job.out
 

@@ -20,7 +20,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ] = "dictionary"
     max_words: Annotated[int, Meta(ge=2, description="most words that the model reads")] = 27_000
     epochs: Annotated[
-        float, Meta(gt=0, le=10_000, description="passes over the catalogue; may be a fraction")
+        float,
+        Meta(ge=0, le=10_000, description="passes over the catalogue; 0 keeps --from's LSTMs"),
     ] = 7.0
     batch_size: Annotated[int, Meta(ge=1, description="words or lines a step")] = 3072
     batch_unit: Annotated[
@@ -51,6 +52,31 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         int, Meta(ge=1, description="codebook size; little audio gets a smaller one")
     ] = 3000
     seed: Annotated[int, Meta(ge=0, lt=2**31, description="seeds every random choice")] = 0
+
+
+class FineTuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How a transformer is added. Each field is a flag too."""
+
+    transformer: Annotated[
+        str, Meta(description="add this masked language model: a Hugging Face name, or a folder")
+    ] = ""
+    freeze: Annotated[bool, Meta(description="fit only its head, which takes minutes")] = False
+    teacher: Annotated[
+        str, Meta(description="a larger masked model, whose predictions it also learns from")
+    ] = ""
+    transformer_words: Annotated[
+        int, Meta(ge=0, description="most words to train on; 0 is 4 million, or 100,000 if frozen")
+    ] = 0
+    transformer_epochs: Annotated[
+        float, Meta(gt=0, le=10_000, description="passes over those words")
+    ] = 2.0
+    transformer_learning_rate: Annotated[
+        float, Meta(gt=0, le=1, description="the peak rate of its layers")
+    ] = 1.5e-4
+
+    @property
+    def most_words(self) -> int:
+        return self.transformer_words or (100_000 if self.freeze else 4_000_000)
 
 
 PRESETS = {

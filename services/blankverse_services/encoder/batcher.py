@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
+import numpy as np
+
 from blankverse.arrays import Floats
 from blankverse.errors import UnavailableError
 from blankverse.model.encoder import Encoder
@@ -24,13 +26,20 @@ class _Call(NamedTuple):
 
 
 class MicroBatcher:
-    def __init__(self, encoder: Encoder, workers: int) -> None:
-        self._encoder = encoder
+    def __init__(self, encoder: Encoder, workers: int, most_blanks: int) -> None:
+        """A call with more than `most_blanks` is sent in parts, so that others can come between."""
+        self._encoder, self._most_blanks = encoder, most_blanks
         self._senders = ThreadPoolExecutor(workers)
         self._lock = threading.Lock()
         self._waiting: list[_Call] = []
 
     def encode(self, contexts: Sequence[Context]) -> Floats:
+        firsts = range(0, len(contexts), self._most_blanks)
+        return np.concatenate(
+            [self._encode(contexts[at : at + self._most_blanks]) for at in firsts]
+        )
+
+    def _encode(self, contexts: Sequence[Context]) -> Floats:
         seconds = deadline.seconds_left()
         call = _Call(contexts, time.monotonic() + seconds, Future())
         with self._lock:

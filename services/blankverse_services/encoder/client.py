@@ -8,7 +8,7 @@ import numpy as np
 
 from blankverse.arrays import Floats
 from blankverse.errors import ServiceError, UnavailableError
-from blankverse.model.encoder import TERMS
+from blankverse.model.encoder import LSTM_TERMS, TERMS
 from blankverse.text.context import Context
 from blankverse_services import deadline
 from blankverse_services.config import Config
@@ -34,14 +34,13 @@ def connect(config: Config) -> grpc.Channel:
 class TorchServeEncoder:
     """Each model is registered under its fingerprint, so a request can only reach its own."""
 
-    def __init__(self, channel: grpc.Channel, fingerprint: str) -> None:
+    def __init__(self, channel: grpc.Channel, fingerprint: str, fast: bool) -> None:
         self._stub = InferenceAPIsServiceStub(channel)
-        self._fingerprint = fingerprint
+        self._fingerprint, self._fast = fingerprint, fast
 
     def encode(self, contexts: Sequence[Context]) -> Floats:
-        request = PredictionsRequest(
-            model_name=self._fingerprint, input={"contexts": msgspec.msgpack.encode(contexts)}
-        )
+        job = msgspec.msgpack.encode((self._fast, contexts))
+        request = PredictionsRequest(model_name=self._fingerprint, input={"contexts": job})
         try:
             reply = self._stub.Predictions(request, timeout=deadline.seconds_left())
         except grpc.RpcError as error:
@@ -49,4 +48,5 @@ class TorchServeEncoder:
             raise UnavailableError("The encoder is down. Try again in a few seconds.") from error
         if not reply.prediction:
             raise ServiceError("The encoder refused the line. Run one release in all services.")
-        return np.frombuffer(reply.prediction, np.float32).reshape(len(contexts), len(TERMS), -1)
+        terms = len(LSTM_TERMS if self._fast else TERMS)
+        return np.frombuffer(reply.prediction, np.float32).reshape(len(contexts), terms, -1)

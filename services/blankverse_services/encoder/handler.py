@@ -1,4 +1,4 @@
-"""What TorchServe's workers run: the bundle's encoder in torch, on a GPU where there is one."""
+"""What TorchServe's workers run: the LSTMs in torch, on a GPU if any, and the int8 transformer."""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -10,13 +10,15 @@ import torch
 
 from blankverse.arrays import Floats, Ids
 from blankverse.model.bundle import Bundle
+from blankverse.model.encoder import Encoder
 from blankverse.model.lstm_encoder import LstmEncoder
 from blankverse.model.torch_network import TorchNetwork
+from blankverse.model.transformer_encoder import CombinedEncoder
 from blankverse.text.context import Context
 
 
 class EncoderHandler:
-    """A request's `contexts` is a list in MessagePack. The reply is their queries in float32."""
+    """A request's `contexts` is `[fast, contexts]` in MessagePack. The reply is float32 queries."""
 
     def initialize(self, context: Any) -> None:
         properties = context.system_properties
@@ -25,15 +27,22 @@ class EncoderHandler:
         self._device = torch.device(f"cuda:{properties['gpu_id']}" if on_gpu else "cpu")
         torch.set_num_threads(1)  # More cores are better spent on more workers.
         self._network = TorchNetwork.of(bundle).to(self._device)
-        self._encoder = LstmEncoder(bundle, self._forward)
+        lstms = LstmEncoder(bundle, self._forward)
+        self._encoders: dict[bool, Encoder] = {True: lstms}
+        if bundle.transformer:
+            self._encoders[False] = CombinedEncoder(bundle, lstms, threads=1)
 
     def handle(self, requests: Sequence[Mapping[str, bytes]], context: Any) -> list[bytes]:
         """A bad request gets an empty reply, as an exception would fail the whole batch."""
-        each = list(map(_contexts, requests))
-        contexts = [blank for request in each for blank in request]
-        queries = self._encoder.encode(contexts) if contexts else np.zeros(0, np.float32)
-        ends = list(accumulate(map(len, each)))
-        return [rows.tobytes() for rows in np.split(queries, ends[:-1])]
+        jobs, replies = list(map(_job, requests)), [b""] * len(requests)
+        for fast, encoder in self._encoders.items():
+            own = {number: job[1] for number, job in enumerate(jobs) if job[0] == fast and job[1]}
+            if own:
+                queries = encoder.encode([blank for blanks in own.values() for blank in blanks])
+                ends = list(accumulate(map(len, own.values())))
+                for number, rows in zip(own, np.split(queries, ends[:-1]), strict=True):
+                    replies[number] = rows.tobytes()
+        return replies
 
     @torch.inference_mode()
     def _forward(self, *inputs: Ids) -> Floats:
@@ -43,9 +52,11 @@ class EncoderHandler:
         return np.asarray(blocks.cpu())
 
 
-def _contexts(request: Mapping[str, bytes]) -> list[Context]:
+def _job(request: Mapping[str, bytes]) -> tuple[bool, list[Context]]:
     try:
-        contexts = msgspec.msgpack.decode(request["contexts"], type=list[Context])
+        fast, contexts = msgspec.msgpack.decode(
+            request["contexts"], type=tuple[bool, list[Context]]
+        )
     except (KeyError, TypeError, msgspec.DecodeError):
-        return []
-    return contexts if all(0 <= c.start <= c.end <= len(c.text) for c in contexts) else []
+        return True, []
+    return fast, contexts if all(0 <= c.start <= c.end <= len(c.text) for c in contexts) else []

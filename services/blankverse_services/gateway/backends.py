@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import ExitStack
 
+from blankverse.backend import Backend
 from blankverse.model.bundle import Bundle
 from blankverse_services import deadline, index
 from blankverse_services.config import Config
@@ -19,6 +21,8 @@ from blankverse_services.songs.redis_store import RedisSongs
 log = logging.getLogger(__name__)
 
 _PROBE_SECONDS = 5.0
+_MOST_BLANKS = {True: 1000, False: 8}
+"""How many of one call's blanks are encoded at once, by `fast`. Other calls wait that long."""
 
 
 class Backends:
@@ -52,23 +56,26 @@ class Backends:
         fingerprint = self._store.current()
         if fingerprint == self.models.fingerprint:
             return
-        torchserve = client.TorchServeEncoder(self._channel, fingerprint)
-        encoder = MicroBatcher(torchserve, self._config.encoder_workers)
-        encoder.encode(client.PROBE)
+        # While TorchServe is down, this fails before the bundle is read.
+        client.TorchServeEncoder(self._channel, fingerprint, fast=True).encode(client.PROBE)
         bundle = Bundle(self._store.bundle(fingerprint))
-        words = index.collection_of(self._config, fingerprint)
-        try:
-            completer = timed_completer(bundle, encoder, QdrantIndex(words, bundle), self.songs)
+        with ExitStack() as collections:
+
+            def backend(fast: bool) -> Backend:
+                torchserve = client.TorchServeEncoder(self._channel, fingerprint, fast)
+                encoder = MicroBatcher(torchserve, self._config.encoder_workers, _MOST_BLANKS[fast])
+                collection = index.collection_of(self._config, fingerprint, fast)
+                collections.callback(collection.close)
+                return Backend(encoder, QdrantIndex(collection, bundle.word_table(fast)))
+
+            completer = timed_completer(bundle, backend, self.songs)
             completer.warm()
-        except BaseException:
-            words.close()
-            raise
-        self.models.switch(completer, words.close)
+            self.models.switch(completer, collections.pop_all().close)
         log.info("Serving the model %s.", fingerprint)
 
     def _probe(self) -> None:
         with self.models.pinned() as completer, deadline.within(_PROBE_SECONDS):
-            completer.complete("___", n=1)
+            completer.complete("___", n=1, fast=True)
 
     @reaching_redis()
     def _report(self) -> None:

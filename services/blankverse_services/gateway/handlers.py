@@ -106,12 +106,13 @@ class Handlers:
 
     def GetModel(self, message: api.GetModelRequest) -> api.Model:
         with self._models.pinned() as completer:
-            bundle, ranking = completer.bundle, completer.bundle.manifest.ranking
+            bundle, ranking = completer.bundle, completer.bundle.words.ranking
         return api.Model(
             fingerprint=bundle.fingerprint,
             ranking=str(ranking.__struct_config__.tag),
             default_surprise=ranking.surprise if isinstance(ranking, Softmax) else None,
-            words=len(bundle.spellings),
+            words=len(bundle.words),
+            has_transformer=bundle.transformer is not None,
             hears_audio=bundle.manifest.audio is not None,
             knows_chords=bundle.manifest.chords is not None,
         )

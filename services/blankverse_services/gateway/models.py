@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 from blankverse.arrays import Floats
 from blankverse.audio.songs import Songs
+from blankverse.backend import Backend, Backends
 from blankverse.completer import Completer
 from blankverse.errors import UnavailableError
 from blankverse.model.bundle import Bundle
-from blankverse.model.encoder import Encoder
 from blankverse.request import Audio, Section, SongId
-from blankverse.search.index import Hits, Search, WordIndex
+from blankverse.search.index import Hits, Search
 from blankverse.text.context import Context
 from blankverse_services import deadline
 from blankverse_services.gateway import compute_lock
@@ -60,14 +60,17 @@ class Models:
             return {completer.bundle.fingerprint for completer in self._closers}
 
 
-def timed_completer(bundle: Bundle, encoder: Encoder, index: WordIndex, songs: Songs) -> Completer:
-    parts = _TimedStages(encoder, index, songs)
-    return Completer(bundle, parts, parts, parts)
+def timed_completer(bundle: Bundle, backends: Backends, songs: Songs) -> Completer:
+    def timed(fast: bool) -> Backend:
+        stages = _TimedBackend(backends(fast))
+        return Backend(stages, stages)
+
+    return Completer(bundle, timed, _TimedSongs(songs))
 
 
-class _TimedStages:
-    def __init__(self, encoder: Encoder, index: WordIndex, songs: Songs) -> None:
-        self._encoder, self._index, self._songs = encoder, index, songs
+class _TimedBackend:
+    def __init__(self, backend: Backend) -> None:
+        self._encoder, self._index = backend.encoder, backend.index
 
     @compute_lock.released()
     @STAGE_SECONDS.labels("encoder").time()
@@ -79,6 +82,11 @@ class _TimedStages:
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         deadline.seconds_left()
         return self._index.search(searches)
+
+
+class _TimedSongs:
+    def __init__(self, songs: Songs) -> None:
+        self._songs = songs
 
     @compute_lock.released()
     @STAGE_SECONDS.labels("song").time()

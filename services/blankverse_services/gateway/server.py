@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 import prometheus_client
 
+from blankverse.backend import local_backends
 from blankverse.model.bundle import Bundle
-from blankverse.model.lstm_encoder import LstmEncoder
-from blankverse.search.index import ExactIndex
 from blankverse_services.config import Config
 from blankverse_services.gateway.grpc_server import GrpcServer
 from blankverse_services.gateway.guard import Guard
@@ -35,7 +34,7 @@ class Servers(NamedTuple):
 @contextmanager
 def embedded(config: Config, bundle: Bundle, *, warm: bool = False) -> Iterator[Servers]:
     models, songs = Models(), MemorySongs()
-    completer = timed_completer(bundle, LstmEncoder(bundle), ExactIndex(bundle), songs)
+    completer = timed_completer(bundle, local_backends(bundle), songs)
     if warm:
         completer.warm()
     models.switch(completer)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from blankverse.model.bundle import Bundle
+from blankverse.model.word_table import WordTable
 from blankverse.search.index import Hits, Search
 
 TAGS = "tags"
@@ -52,25 +52,23 @@ class Collection(Protocol):
     def drop(self) -> None: ...
 
 
-def build(collection: Collection, bundle: Bundle) -> None:
-    words, width = bundle.word_vectors.codes.shape
-
+def build(collection: Collection, words: WordTable) -> None:
     def points() -> Iterator[list[Point]]:
-        for first in range(0, words, _POINTS_AT_ONCE):
-            vectors = bundle.word_vectors.rows(slice(first, first + _POINTS_AT_ONCE)).tolist()
+        for first in range(0, len(words), _POINTS_AT_ONCE):
+            vectors = words.vectors.rows(slice(first, first + _POINTS_AT_ONCE)).tolist()
             yield [
-                Point(row, vector, ["explicit"] if bundle.explicit[row] else [])
+                Point(row, vector, ["explicit"] if words.explicit[row] else [])
                 for row, vector in enumerate(vectors, first)
             ]
 
-    collection.build(width, points(), words)
+    collection.build(words.width, points(), len(words))
 
 
 class QdrantIndex:
-    def __init__(self, collection: Collection, bundle: Bundle) -> None:
+    def __init__(self, collection: Collection, words: WordTable) -> None:
         collection.open()
         self._collection = collection
-        self._range = 127 * float(bundle.word_vectors.scales.max())
+        self._range = 127 * float(words.vectors.scales.max())
 
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         # Qdrant rounds a query to int8 on the words' scale, clipping whatever lies beyond it.

@@ -51,9 +51,9 @@ def _reaching_qdrant() -> Iterator[None]:
 
 
 class ServerCollection:
-    def __init__(self, client: QdrantClient, fingerprint: str) -> None:
+    def __init__(self, client: QdrantClient, name: str) -> None:
         self._client = client
-        self._name = f"blankverse-{fingerprint}"
+        self._name = f"blankverse-{name}"
 
     @_reaching_qdrant()
     def build(self, width: int, points: Iterator[list[Point]], count: int) -> None:

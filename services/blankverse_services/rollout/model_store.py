@@ -45,8 +45,8 @@ class ModelStore:
     def bundle(self, fingerprint: str) -> Path:
         return self.folder / "bundles" / fingerprint
 
-    def shard(self, fingerprint: str) -> Path:
-        return self.folder / "shards" / fingerprint
+    def shard(self, name: str) -> Path:
+        return self.folder / "shards" / name
 
     def archive(self, fingerprint: str) -> Path:
         return self.encoders / f"{fingerprint}.mar"

@@ -89,8 +89,10 @@ def _check_features(store: ModelStore, old: Pointer, new: Manifest, *, without_a
 
 def _prepare(config: Config, store: ModelStore, bundle: Bundle) -> None:
     log.info("Indexing the words of %s.", bundle.fingerprint)
-    with closing(index.collection_of(config, bundle.fingerprint)) as words:
-        retry(partial(build, words, bundle))
+    modes = (True, False) if bundle.transformer else (True,)
+    for fast in modes:
+        with closing(index.collection_of(config, bundle.fingerprint, fast)) as words:
+            retry(partial(build, words, bundle.word_table(fast)))
     log.info("Loading its encoder.")
     archive = store.archive(bundle.fingerprint)
     if not archive.exists():
@@ -98,7 +100,9 @@ def _prepare(config: Config, store: ModelStore, bundle: Bundle) -> None:
         management.build_archive(archive, files, config.encoder_workers)
     retry(partial(management.load, config, archive))
     with client.connect(config) as channel:
-        retry(partial(client.TorchServeEncoder(channel, bundle.fingerprint).encode, client.PROBE))
+        for fast in modes:
+            encoder = client.TorchServeEncoder(channel, bundle.fingerprint, fast)
+            retry(partial(encoder.encode, client.PROBE))
 
 
 def _retire_others(config: Config, store: ModelStore, pointer: Pointer) -> None:
@@ -118,6 +122,7 @@ def _retire_others(config: Config, store: ModelStore, pointer: Pointer) -> None:
     for fingerprint in others:
         management.unload(config, store.archive(fingerprint))
         if fingerprint != pointer.previous:
-            with closing(index.collection_of(config, fingerprint)) as words:
-                words.drop()
+            for fast in (True, False):
+                with closing(index.collection_of(config, fingerprint, fast)) as words:
+                    words.drop()
             remove_atomically(store.bundle(fingerprint))

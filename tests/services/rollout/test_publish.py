@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.faults.checks import eventually
+from benchmarks.faults.checks import eventually, is_same
+from blankverse import Request
 from blankverse.model.bundle import Bundle
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services.rollout import publish as rollout
@@ -85,3 +86,20 @@ def test_outside_the_checkout_it_stops_at_once_and_makes_nothing(run, tmp_path, 
     monkeypatch.setattr(rollout, "retry", interrupt)
     status, _, err = run("publish")
     assert (status, "BLANKVERSE_MODEL_STORE" in err, [*tmp_path.iterdir()]) == (2, True, [])
+
+
+def test_a_transformer_is_served_with_the_librarys_words(publish, client, with_transformer, clips):
+    assert publish(with_transformer.bundle.path)[0] == 0
+    model = client.model()
+    assert (model.has_transformer, model.words) == (True, len(with_transformer.bundle.words))
+    options = [
+        {"before": "razor venom hammer", "after": "we carry the ___", "theme": "river"},
+        {"audio": clips["calm"], "syllables": 2, "offset": 3},
+        {"my_words": "Zorblat window", "n": 60},
+    ]
+    lines = ["the ___ in my heart", "they listen by the", "you ___ " * 20]
+    requests = [
+        Request(x, fast=fast, **o) for x in lines for o in options for fast in (False, True)
+    ]
+    expected = with_transformer.complete_many(requests)
+    assert all(map(is_same, client.complete_many(requests), expected))

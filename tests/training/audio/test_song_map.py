@@ -15,7 +15,10 @@ def test_auc_is_one_for_a_perfect_match_and_a_half_for_ties():
 def test_music_that_is_noise_matches_held_out_lyrics_only_by_chance(shipped):
     """With more features than songs, a map could memorise every song that it was fitted to."""
     rng = np.random.default_rng(0)
-    songs = [Song(" ".join(rng.choice(shipped.bundle.spellings[500:5000], 30))) for _ in range(64)]
+    songs = [
+        Song(" ".join(rng.choice(shipped.bundle.lstm_words.spellings[500:5000], 30)))
+        for _ in range(64)
+    ]
     noise = rng.normal(size=(len(songs), 200))
     fitted = fit_song_map(shipped.bundle, songs, noise, noise, Regularization(50, 1.0, 1.0))
     assert fitted.auc == pytest.approx(0.5, abs=0.15)

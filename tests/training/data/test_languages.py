@@ -70,13 +70,13 @@ def test_only_borrowed_slurs_and_profanity_are_filtered(foreign):
 
 
 def test_no_english_dictionary_word_fills_a_rhyme_list(foreign):
-    assert set(words(foreign, "___", rhyme="go")) <= set(foreign.bundle.spellings)
+    assert set(words(foreign, "___", rhyme="go")) <= set(foreign.bundle.lstm_words.spellings)
 
 
 def test_an_english_model_merges_accents_and_offers_the_commoner_spelling(train):
     english = train(
         ["we met in the café by the river", "the café is my corazón", "a cafe at night"]
     )
-    assert {"café", "corazón"} <= set(english.bundle.spellings)
-    assert "cafe" not in english.bundle.spellings
+    assert {"café", "corazón"} <= set(english.bundle.lstm_words.spellings)
+    assert "cafe" not in english.bundle.lstm_words.spellings
     assert english.complete("the cafe ___") == english.complete("the café ___")

@@ -48,7 +48,7 @@ def batches(corpus):
 def trained(corpus, workspace):
     """A model, and the completer of its bundle."""
     model = softmax_setup(corpus, [], SETTINGS, workspace).model
-    fit(model, corpus, SETTINGS, Run())
+    fit(model, Batches(corpus, SETTINGS), SETTINGS, Run())
     export_text(model, corpus, SETTINGS).write(Output(workspace.folder / "bundle"))
     return model.requires_grad_(False), Completer.load(workspace.folder / "bundle")
 

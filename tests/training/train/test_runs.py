@@ -73,6 +73,7 @@ def test_a_run_stopped_within_an_epoch_goes_on_from_its_step(
     monkeypatch.setattr(trainer._Learner, "learn", stop_once)
     with monkeypatch.context() as patch:
         patch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(trainer, "_CHECKPOINT_SHARE", float("inf"))
         assert run(*command)[0] == 130
     assert run(*command)[0] == 0
     assert steps[29:33] == [29, 30, 30, 31]
@@ -97,7 +98,7 @@ def test_two_processes_learn_what_one_does(run, with_splits, tmp_path, objective
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("Wrote")) == (0, 1), done.stderr
     one, two = (Bundle(tmp_path / name) for name in ("one", "two"))
-    np.testing.assert_allclose(two.word_vectors.rows(), one.word_vectors.rows(), atol=0.02)
+    np.testing.assert_allclose(*(each.words.vectors.rows() for each in (two, one)), atol=0.02)
     for name in ("left.weight_hh_l0", "right.weight_ih_l0"):
         weights = (bundle.encoder_weights()[name] for bundle in (one, two))
         np.testing.assert_allclose(*weights, atol=1e-3)
@@ -145,7 +146,7 @@ def test_a_bundle_adapts_to_a_writers_songs_and_keeps_its_music(run, shipped, cl
     (tmp_path / "mine.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert run("train", tmp_path / "mine.jsonl", "--out", tmp_path / "mine", "--from")[0] == 0
     mine = Completer.load(tmp_path / "mine")
-    assert mine.bundle.spellings == [*shipped.bundle.spellings, "zorblat"]
+    assert mine.bundle.lstm_words.spellings == [*shipped.bundle.lstm_words.spellings, "zorblat"]
     assert "zorblat" in mine.complete("they sail the ___ at night").blanks[0].words
     assert "streaming" in mine.complete("Tears are ___ down my face").blanks[0].words
     heard = ({s.word for s in finder.listen(clips["harsh"])} for finder in (mine, shipped))

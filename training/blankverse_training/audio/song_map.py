@@ -107,4 +107,4 @@ def lyric_vectors(bundle: Bundle, songs: Sequence[Song]) -> tuple[Matrix, Matrix
 
 def music_word_vectors(bundle: Bundle) -> Floats:
     """The coordinates of each offered word that music's vectors are multiplied with."""
-    return bundle.word_vectors.rows() @ bundle.music_projection.T
+    return bundle.lstm_words.vectors.rows() @ bundle.music_projection.T

@@ -58,7 +58,7 @@ def _chord_space(bundle: Bundle, sheets: Sequence[Sheet]) -> tuple[ChordSpace, C
     songs = [Song(lyrics[number], sheets[number].fields.get("artist", "")) for number in sung]
     song_map = fit_song_map(bundle, songs, music, numerals.astype(np.float64), _REGULARIZATION)
 
-    clean = np.flatnonzero(~bundle.explicit)
+    clean = np.flatnonzero(~bundle.lstm_words.explicit)
     rows = dict(zip(bundle.word_ids[clean].tolist(), clean.tolist(), strict=True))
     ids = enumerate(bundle.vocabulary.ids(words.names))
     placed = {number: rows.pop(word) for number, word in ids if word in rows}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -18,7 +18,9 @@ from blankverse_training.settings import Settings
 # How often each block, or a neighbouring word, is hidden, as it can be in a writer's query.
 _NO_LEFT, _NO_RIGHT, _NO_SONG, _OTHER_BLANK = 0.005, 0.06, 0.45, 0.02
 _DRAFT_WORDS = range(4, 100)
-_MIN_EPOCH_STEPS = 50
+MIN_EPOCH_STEPS = 50
+
+AnyBatch = TypeVar("AnyBatch")
 
 
 class Batch(NamedTuple):
@@ -44,12 +46,12 @@ class Batch(NamedTuple):
         return Batch(*(tensor.to(device) for tensor in self))
 
 
-class Step(NamedTuple):
+class Step(NamedTuple, Generic[AnyBatch]):
     number: int
     progress: float
     """The fraction of the run that was done before this step."""
     ends_epoch: bool
-    batch: Batch
+    batch: AnyBatch
 
 
 class Batches:
@@ -59,9 +61,9 @@ class Batches:
         self._epochs = math.ceil(settings.epochs)
         self._share = settings.epochs / self._epochs
         epoch_words = int(self._share * corpus.word_counts.sum())
-        self.step_words = max(1, min(settings.batch_size, epoch_words // _MIN_EPOCH_STEPS))
+        self.step_words = max(1, min(settings.batch_size, epoch_words // MIN_EPOCH_STEPS))
 
-    def steps(self, done: int = 0) -> Iterator[Step]:
+    def steps(self, done: int = 0) -> Iterator[Step[Batch]]:
         numbers, chunks = count(), self._corpus.chunk_count
         for epoch in range(self._epochs):
             rng = np.random.default_rng([self._settings.seed, epoch])

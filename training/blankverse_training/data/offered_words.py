@@ -80,7 +80,7 @@ def typical_keys(corpus: Corpus, words: Collection[int]) -> set[str]:
 def english_spelling(key: str, songs: int, all_songs: int) -> str | None:
     if key in _SUNG_SPELLINGS:
         return _SUNG_SPELLINGS[key]
-    if key in _NEVER or (_NO_WORD.fullmatch(key) and key not in _SHORT_CONTRACTIONS):
+    if is_junk(key):
         return None
     spelling = dictionary_spelling(key)
     if spelling is None:
@@ -89,6 +89,11 @@ def english_spelling(key: str, songs: int, all_songs: int) -> str | None:
     if spelling[0].isupper() and not key.startswith("i'"):
         return spelling if len(key) > 3 and songs >= _NAME_SHARE * all_songs else None
     return None if key.endswith("'s") and songs < _APOSTROPHE_S_SHARE * all_songs else spelling
+
+
+def is_junk(key: str) -> bool:
+    """Whether it is a label, a fragment, a number or an abbreviation."""
+    return key in _NEVER or (bool(_NO_WORD.fullmatch(key)) and key not in _SHORT_CONTRACTIONS)
 
 
 def _lacks_apostrophe(key: str) -> bool:

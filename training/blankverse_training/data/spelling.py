@@ -20,7 +20,7 @@ def _hunspell() -> Dictionary:
     return Dictionary.from_files("en_US")
 
 
-def _listed(word: str) -> bool:
+def is_listed(word: str) -> bool:
     forms = _hunspell().lookuper.good_forms(word, capitalization=False, compound_forms=False)
     return any(forms)
 
@@ -28,13 +28,13 @@ def _listed(word: str) -> bool:
 @cache
 def dictionary_spelling(key: str) -> str | None:
     """How to write a word key (`monday` is `Monday`, `runnin` is `runnin'`), if it is a word."""
-    if _listed(key):
+    if is_listed(key):
         return key
-    if key.endswith("in") and len(key) > 4 and _listed(key + "g"):
+    if key.endswith("in") and len(key) > 4 and is_listed(key + "g"):
         return key + "'"
-    if _listed(key.capitalize()):
+    if is_listed(key.capitalize()):
         return key.capitalize()
     for british, american in _BRITISH:
-        if british.search(key) and _listed(british.sub(american, key)):
+        if british.search(key) and is_listed(british.sub(american, key)):
             return key
     return None

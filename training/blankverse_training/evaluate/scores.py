@@ -89,8 +89,8 @@ def outcomes_of(
     typical: Collection[str] | None,
     options: dict[str, Any],
 ) -> Outcomes:
-    ranks, shares, vocabulary = [], [], completer.bundle.vocabulary
-    typical_ids = None if typical is None else set(vocabulary.ids(typical))
+    ranks, shares, fold = [], [], completer.bundle.language.fold
+    typical_keys = None if typical is None else set(map(fold, typical))
     for first in tqdm(range(0, len(blanks), _BLANKS_AT_ONCE), "Scoring", leave=False, disable=None):
         group = blanks[first : first + _BLANKS_AT_ONCE]
         requests = [
@@ -100,13 +100,13 @@ def outcomes_of(
             if isinstance(reply, BlankverseError):
                 raise reply
             offered = reply.blanks[0].suggestions
-            ids = vocabulary.ids(word_key(suggestion.word) for suggestion in offered)
-            answer = vocabulary.id(" ".join(word_keys(blank.answer)))
-            ranks.append(ids.index(answer) + 1 if answer in ids else np.inf)
+            keys = [fold(word_key(suggestion.word)) for suggestion in offered]
+            answer = fold(" ".join(word_keys(blank.answer)))
+            ranks.append(keys.index(answer) + 1 if answer in keys else np.inf)
             flags = (
                 [s.atypical for s in offered]
-                if typical_ids is None
-                else [word not in typical_ids for word in ids]
+                if typical_keys is None
+                else [key not in typical_keys for key in keys]
             )
             shares.append(sum(flags) / max(1, len(flags)))
     return Outcomes(np.array(ranks, np.float64), np.array(shares))

@@ -17,7 +17,13 @@ from blankverse.chords.space import ChordSpace
 from blankverse.errors import TrainingError
 from blankverse.model import manifest, parts
 from blankverse.model.bundle import Bundle, checksum
-from blankverse.model.manifest import FORMAT_VERSION, Manifest, PartSettings, Source
+from blankverse.model.manifest import (
+    FORMAT_VERSION,
+    Manifest,
+    PartSettings,
+    Source,
+    TransformerSettings,
+)
 from blankverse_training.output import Output
 
 
@@ -58,6 +64,10 @@ class BundleWriter:
     def set_emotion(self, model: EmotionModel, segments: int) -> None:
         self._set_part("emotion", manifest.EmotionSettings(segments), parts.emotion_arrays(model))
 
+    def set_transformer(self, files: dict[str, bytes], settings: TransformerSettings) -> None:
+        self._describe_part("transformer", settings)
+        self.files |= files
+
     def set_sources(self, sources: list[Source]) -> None:
         self.description = replace(self.description, sources=sources)
 
@@ -76,9 +86,12 @@ class BundleWriter:
         return Bundle(out.path)
 
     def _set_part(self, name: str, settings: PartSettings, arrays: Arrays) -> None:
+        self._describe_part(name, settings)
+        self.files[f"{name}.safetensors"] = safetensors.numpy.save(dict(arrays))
+
+    def _describe_part(self, name: str, settings: PartSettings) -> None:
         settings = replace(settings, fitted_to=checksum(self.files[manifest.TEXT]))
         self.description = replace(self.description, **{name: settings})
-        self.files[f"{name}.safetensors"] = safetensors.numpy.save(dict(arrays))
 
 
 def _bundle_files(folder: Path) -> set[str]:

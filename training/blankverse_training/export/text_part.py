@@ -34,15 +34,19 @@ def export_text(
     vocabulary, language = corpus.vocabulary, base.language if base else corpus.language
     offered: Mapping[int, str] = offered_words(corpus, language.content)
     if base:
-        old = dict(zip(base.word_ids.tolist(), base.spellings, strict=True))
+        old = dict(zip(base.word_ids.tolist(), base.lstm_words.spellings, strict=True))
         offered = {**old, **offered, **old}
-        typical = typical or [base.word_keys[row] for row in np.flatnonzero(~base.atypical)]
+        typical = typical or [
+            base.lstm_words.keys[row] for row in np.flatnonzero(~base.lstm_words.atypical)
+        ]
     ids, keys = torch.tensor(list(offered)), [vocabulary.keys[i - FIRST_WORD] for i in offered]
     ranking: Cosine | Softmax = Cosine()
     arrays = dict(_encoder_arrays(model.encoder))
     if isinstance(model, SoftmaxModel):
         tail = torch.stack([model.bias, torch.log(model.counts + COUNT_FLOOR)], dim=1)
-        vectors, ranking = _with_tail(model.word_vectors(ids).numpy(), tail[ids].numpy())
+        vectors = model.word_vectors(ids).numpy()
+        scaled, ranking = scaled_tail(vectors, tail[ids].numpy(), DEFAULT_SURPRISE)
+        vectors = np.hstack([vectors, scaled], dtype=np.float32)
         projection = torch.nn.functional.pad(model.full_projection(), (0, 2)).half()
         # With the bias and count of every word, training can continue from the bundle.
         kept = {manifest.PROJECTION: projection, "bias": model.bias.data, "counts": model.counts}
@@ -72,9 +76,9 @@ def _encoder_arrays(encoder: TorchNetwork) -> Arrays:
     return {**inputs, **{name: weights.numpy() for name, weights in halved.items()}}
 
 
-def _with_tail(vectors: Floats, tail: Floats) -> tuple[Floats, Softmax]:
-    """Append bias and log frequency, scaled to the other coordinates' range to suit int8."""
+def scaled_tail(vectors: Floats, tail: Floats, surprise: float) -> tuple[Floats, Softmax]:
+    """Each word's bias and log frequency, scaled to the vectors' range to suit int8."""
     tail = tail - (tail.max(axis=0) + tail.min(axis=0)) / 2
     units = np.abs(tail).max(axis=0).clip(min=1e-6) / np.median(np.abs(vectors).max(axis=1))
-    ranking = Softmax(float(units[0]), float(units[1]), DEFAULT_SURPRISE)
-    return np.hstack([vectors, tail / units], dtype=np.float32), ranking
+    ranking = Softmax(float(units[0]), float(units[1]), surprise)
+    return tail / units, ranking

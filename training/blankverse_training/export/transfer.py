@@ -1,4 +1,4 @@
-"""Carries a bundle's audio, chord and emotion parts over to a text part that was trained further.
+"""Carries a bundle's optional parts over to a text part that was trained further.
 
 Those parts are vectors that act on the old word vectors. Training moves the word vectors, so each
 is fitted again, by least squares, to give every old word the score that it gave before.
@@ -6,16 +6,19 @@ is fitted again, by least squares, to give every old word the score that it gave
 
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 from sklearn.linear_model import Ridge
 
 from blankverse.arrays import Floats
 from blankverse.chords.emotion import SCALAR_FEATURES, EmotionModel
 from blankverse.model.bundle import Bundle
-from blankverse.model.manifest import ChordSettings
+from blankverse.model.manifest import TRANSFORMER_PART, ChordSettings
 from blankverse.model.quantization import Int8Table
+from blankverse.model.transformer_part import TransformerPart
 from blankverse_training.audio.song_map import music_word_vectors
 from blankverse_training.export.bundle_writer import BundleWriter
+from blankverse_training.export.word_files import WordWeights, lstm_biases, word_files
 
 _RIDGE = 1e-3
 
@@ -33,6 +36,44 @@ def transfer_parts(base: Bundle, text: Bundle, writer: BundleWriter) -> None:
         writer.set_chords(space, ChordSettings(old.chords.numerals, old.chords.songs))
     if old.emotion and base.emotion:
         writer.set_emotion(_emotion(base.emotion, text, counts), old.emotion.segments)
+    if part := base.transformer:
+        weights, surprise = _word_weights(base, part, text), part.settings.ranking.surprise
+        files, ranking = word_files(text, weights, surprise)
+        kept = {name: base.read(name) for name in TRANSFORMER_PART if name not in files}
+        writer.set_transformer(
+            kept | files, msgspec.structs.replace(part.settings, ranking=ranking)
+        )
+
+
+def _word_weights(base: Bundle, part: TransformerPart, text: Bundle) -> WordWeights:
+    """The transformer keeps all its words, and gains those that the LSTMs have just learned."""
+    old, new, head = part.words, text.lstm_words, part.head
+    known, edge, vectors = len(base.lstm_words), new.width - 2, old.vectors.rows()
+    places, learned = {key: row for row, key in enumerate(old.keys)}, set(new.keys)
+    added = [row for row, key in enumerate(old.keys) if key not in learned]
+    rows = np.array([*(places.get(key, -1) for key in new.keys), *added])
+    counts = base.text_array("counts", len(base.vocabulary))[base.word_ids]
+    lstm = new.vectors.rows()[:, :edge]
+    change, shift = _basis_change(vectors[:known, :edge], lstm, counts)
+    estimated = np.linalg.solve(change, (vectors[added, :edge] - shift).T).T
+
+    own, biases = (
+        vectors[rows, new.width : -2],
+        head.tail[rows, 0] * part.settings.ranking.bias_unit,
+    )
+    if (unseen := np.flatnonzero(rows < 0)).size:
+        own[unseen] = Ridge().fit(lstm[:known], own[:known]).predict(lstm[unseen])
+        biases[unseen] = biases[:known][np.argsort(counts)[: 1 + known // 10]].mean()
+    # What the new songs added to a word's bias in the LSTMs is added to its bias here.
+    before = lstm_biases(base, len(new))
+    biases[: len(new)] += lstm_biases(text, len(new)) - before
+
+    def query(layer: Floats) -> Floats:
+        return np.concatenate([layer[..., :edge] @ change, layer[..., new.width : -2]], axis=-1)
+
+    spellings = [old.spellings[r] if r >= 0 else new.spellings[at] for at, r in enumerate(rows)]
+    layers = query(head.weights), query(head.bias)
+    return WordWeights(spellings, *layers, np.vstack([lstm, estimated]), own, biases)
 
 
 def _emotion(old: EmotionModel, text: Bundle, counts: Floats) -> EmotionModel:

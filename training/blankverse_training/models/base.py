@@ -1,7 +1,7 @@
 """What the trainer needs from a model."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -35,16 +35,31 @@ class Sample(NamedTuple):
         )
 
 
-class Model(nn.Module, ABC):
+class Trainable(nn.Module, ABC):
+    """`forward` takes what `share` gives, and returns the loss of each blank."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @abstractmethod
+    def share(self, batch: Any, part: slice) -> object:
+        """One process's part of a batch, on this model's device."""
+
+    def rate_factor(self, parameter: str) -> float:
+        """A parameter's learning rate, relative to the run's."""
+        return 1.0
+
+
+class Model(Trainable):
     def __init__(self, encoder: TorchNetwork, settings: Settings) -> None:
         super().__init__()
         self.encoder = encoder
         self._dropout = settings.dropout
         nn.init.normal_(encoder.embedding.weight, std=INITIAL_STD)
 
-    @property
-    def device(self) -> torch.device:
-        return self.encoder.salience.device
+    def share(self, batch: Batch, part: slice) -> Sample:
+        return self.sample(batch).part(part, self.device)
 
     @abstractmethod
     def sample(self, batch: Batch) -> Sample:

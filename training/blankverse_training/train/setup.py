@@ -12,6 +12,7 @@ from blankverse.errors import TrainingError
 from blankverse.model.bundle import Bundle
 from blankverse.model.vocabulary import FIRST_WORD
 from blankverse_training.audio.patches import AudioSteps, Patches, songs_with_audio
+from blankverse_training.data.batches import Batches
 from blankverse_training.data.catalogue import Song
 from blankverse_training.data.corpus import Corpus
 from blankverse_training.evaluate.blanks import TestBlank, cut_blanks, sample
@@ -109,7 +110,7 @@ def trained(
     """Trains in this process alone, as a step of the workspace."""
 
     def weights() -> Values:
-        fit(model, corpus, settings, Run(validate=validate))
+        fit(model, Batches(corpus, settings), settings, Run(validate=validate))
         return {key: array.numpy() for key, array in model.state_dict().items()}
 
     saved = workspace.step(_TrainedWeights, [name, corpus.digest, settings], weights)

@@ -1,10 +1,12 @@
 """The one training loop, for every model."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -14,22 +16,30 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from blankverse.errors import TrainingError
-from blankverse_training.data.batches import Batches, Step
-from blankverse_training.data.corpus import Corpus
-from blankverse_training.models.base import Model
+from blankverse_training.data.batches import Step
+from blankverse_training.models.base import Trainable
 from blankverse_training.settings import Settings
 from blankverse_training.train.checkpoint import Best, Checkpoint
 from blankverse_training.train.distributed import ProcessGroup
 
-Validate = Callable[[Model], Mapping[str, float]]
-"""Gives a score for each task. The last task's score chooses the best epoch."""
+Validate = Callable[[Any], Mapping[str, float]]
+"""Gives the model's score for each task. The last task's score chooses the best epoch."""
 
 _CHECKPOINT_SECONDS = 30
+_CHECKPOINT_SHARE = 0.01
+"""A large model is saved less often, so that saving takes at most this share of the time."""
 _REPORT_STEPS = 20
 _WARM_UP = 0.01
 _WEIGHT_DECAY = 0.05
 _MAX_GRADIENT_NORM = 1.0
 _BAR = "{l_bar}{bar}| [{elapsed}<{remaining}{postfix}]"
+
+
+class Steps(Protocol):
+    step_words: int
+    """How many blanks a full step holds."""
+
+    def steps(self, done: int = 0) -> Iterator[Step[Any]]: ...
 
 
 @dataclass(frozen=True)
@@ -42,12 +52,12 @@ class Run:
     processes: ProcessGroup = field(default_factory=ProcessGroup)
 
 
-def fit(model: Model, corpus: Corpus, settings: Settings, run: Run) -> None:
+def fit(model: Trainable, batches: Steps, settings: Settings, run: Run) -> None:
     """Resume from the checkpoint, if there is one. The model ends on the CPU."""
-    batches, is_main = Batches(corpus, settings), run.processes.is_main
+    is_main = run.processes.is_main
     learner = _Learner(model, settings, run.processes, batches.step_words)
     done, best = run.checkpoint.restore(model, learner.optimizer) if run.checkpoint else (0, None)
-    saved_at, losses = time.monotonic(), []
+    save_at, losses = time.monotonic() + _CHECKPOINT_SECONDS, []
     with ExitStack() as stack:
         title = f"Training on {model.device}"
         bar = stack.enter_context(tqdm(desc=title, total=1, bar_format=_BAR, disable=not is_main))
@@ -69,10 +79,11 @@ def fit(model: Model, corpus: Corpus, settings: Settings, run: Run) -> None:
                     best = Best.of(best, model, list(scores.values())[-1])
             for name, value in figures.items() if curves else ():
                 curves.add_scalar(name, value, done)  # type: ignore[union-attr]
-            due = step.ends_epoch or time.monotonic() - saved_at > _CHECKPOINT_SECONDS
-            if due and run.checkpoint and is_main:
+            if (step.ends_epoch or time.monotonic() > save_at) and run.checkpoint and is_main:
+                started = time.monotonic()
                 run.checkpoint.save(model, learner.optimizer, done, best)
-                saved_at = time.monotonic()
+                took = time.monotonic() - started
+                save_at = started + max(_CHECKPOINT_SECONDS, took / _CHECKPOINT_SHARE)
         bar.update(1 - bar.n)
     if best:
         model.load_state_dict(best.weights)
@@ -81,17 +92,22 @@ def fit(model: Model, corpus: Corpus, settings: Settings, run: Run) -> None:
 
 class _Learner:
     def __init__(
-        self, model: Model, settings: Settings, processes: ProcessGroup, step_words: int
+        self, model: Trainable, settings: Settings, processes: ProcessGroup, step_words: int
     ) -> None:
         self._model, self._settings = model.to(processes.device), settings
         self._plain = settings.optimizer == "adam"
-        self._weights = weights = [p for p in model.parameters() if p.requires_grad]
+        named = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        self._weights = list(named.values())
+        kinds = defaultdict(list)
+        for name, weights in named.items():
+            kinds[model.rate_factor(name), weights.ndim == 1].append(weights)
+        self._factors = [1.0] if self._plain else [factor for factor, _ in sorted(kinds)]
         groups = [
-            {"params": [p for p in weights if p.ndim > 1], "weight_decay": _WEIGHT_DECAY},
-            {"params": [p for p in weights if p.ndim == 1], "weight_decay": 0.0},
+            {"params": kinds[factor, is_vector], "weight_decay": _WEIGHT_DECAY * (not is_vector)}
+            for factor, is_vector in sorted(kinds)
         ]
         self.optimizer = (
-            torch.optim.Adam(weights, fused=True)
+            torch.optim.Adam(self._weights, fused=True)
             if self._plain
             else torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         )
@@ -101,18 +117,18 @@ class _Learner:
         self._scale = processes.size / step_words
         self._bf16 = model.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
 
-    def rate(self, step: Step) -> float:
+    def rate(self, step: Step[Any]) -> float:
         """A short warm-up, then linear decay to zero."""
         shape = min(step.progress / _WARM_UP + 0.01, 1 - step.progress)
         return self._settings.learning_rate * (1 if self._plain else shape)
 
-    def learn(self, step: Step) -> Tensor:
+    def learn(self, step: Step[Any]) -> Tensor:
         """The sum and the number of the step's losses."""
         seeds = np.random.SeedSequence([self._settings.seed, step.number])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.rate(step)
-        sample = self._model.train().sample(step.batch).part(self._rank_slice, self._model.device)
+        for group, factor in zip(self.optimizer.param_groups, self._factors, strict=True):
+            group["lr"] = factor * self.rate(step)
+        sample = self._model.train().share(step.batch, self._rank_slice)
         with torch.autocast(self._model.device.type, torch.bfloat16, enabled=self._bf16):
             losses: Tensor = self._losses(sample)
         total = losses.sum()

@@ -264,7 +264,7 @@ export class Words {
     const signed = (name) =>
       shares[name] && `${name} ${shares[name] > 0 ? "+" : "−"}${Math.abs(shares[name]).toFixed(1)}`;
     const reasons = ranked
-      ? ["left", "right", "music", "theme"].map(signed).filter(Boolean).join(", ")
+      ? ["verse", "left", "right", "music", "theme"].map(signed).filter(Boolean).join(", ")
       : "from the dictionary";
     byId("why").textContent = word
       ? `${word}: ${rarity > 0.9 ? "rare" : rarity > 0.73 ? "uncommon" : "common"}; ${reasons}`
