@@ -108,7 +108,8 @@ class Command:
         """Of the last."""
 
     def complete(self, fields: Fields) -> object:
-        flags = [f"--{k.replace('_', '-')}={v}" for k, v in fields.items() if k != "line"]
+        given = ((k.replace("_", "-"), v) for k, v in fields.items() if k != "line")
+        flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in given]
         return self._run("complete", *flags, "--", fields["line"])
 
     def batch(self, requests: Sequence[Fields]) -> object:

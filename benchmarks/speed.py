@@ -1,4 +1,4 @@
-"""Times every feature through the library, gRPC, HTTP and the command, beside the peer."""
+"""Times every feature through the library, gRPC, HTTP and the command, beside a peer."""
 
 import argparse
 import os
@@ -6,8 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import count, cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ _OPTIONS: dict[str, Fields] = {
     "chords": {"chords": "Am F C G"},
     "a theme": {"theme": "winter, leaving"},
     "a rhyme": {"rhyme": "today"},
+    "own words": {"my_words": "Zendaya, Muskogee, delulu"},
     "four filters": {"near_rhyme": "time", "stress": "1", "starts_with": "s", "exclude": "sign"},
 }
 
@@ -38,6 +39,7 @@ class Case(NamedTuple):
     """Gives a new input each time, so that no cache helps."""
     prompts: Callable[[Any], list[str]] | None = None
     """The same input for the peer, where it can take one."""
+    peer: str = peer.BEST
 
 
 def cases(data: Path, folder: Path) -> Iterator[Case]:
@@ -49,11 +51,11 @@ def cases(data: Path, folder: Path) -> Iterator[Case]:
     def of_words(words: int) -> Fields:
         return {"line": with_blank(" ".join(" ".join(islice(lines, words)).split()[:words]))}
 
-    def draft(rows: int) -> Fields:
-        return line(before="\n".join(islice(lines, rows)))
+    def draft(rows: int, **fields: Any) -> Fields:
+        return line(before="\n".join(islice(lines, rows)), **fields)
 
-    def batch(size: int) -> list[Fields]:
-        return [line() for _ in range(size)]
+    def batch(size: int, **fields: Any) -> list[Fields]:
+        return [line(**fields) for _ in range(size)]
 
     def saved(content: bytes, suffix: str) -> Path:
         path = next(files).with_suffix(suffix)
@@ -78,8 +80,15 @@ def cases(data: Path, folder: Path) -> Iterator[Case]:
     for name, options in ({"a known song": {"audio": song}} | _OPTIONS).items():
         yield Case(f"with {name}", "complete", partial(line, **options))
     yield Case("replacing", "complete", lambda: {"line": line()["line"].replace("___", "[fire]")})
-    for size in (30, 1000, 10_000):
+    for size in (30, 1000):
         yield Case(f"a batch of {size:,}", "batch", partial(batch, size), each_framed)
+    yield Case("fast, a line", "complete", partial(line, fast=True), framed, peer.FASTEST)
+    yield Case(
+        "fast, after 3 lines", "complete", partial(draft, 3, fast=True), framed, peer.FASTEST
+    )
+    for size in (30, 10_000):
+        make = partial(batch, size, fast=True)
+        yield Case(f"fast, a batch of {size:,}", "batch", make, each_framed, peer.FASTEST)
     for minutes in (0.5, 4, 40):
         mp3 = mp3_of_length(song, 60 * minutes)
         yield Case(f"a new MP3 of {minutes} min", "complete", partial(with_new_song, mp3))
@@ -100,11 +109,16 @@ def timed(call: Callable[[Any], object], make: Callable[[], Any]) -> float:
     return float(np.median(took))
 
 
-def peer_ms(peers: Sequence[peer.Peer], case: Case) -> float | None:
+@cache
+def peers_named(name: str) -> list[peer.Peer]:
+    return [peer.Peer(peer.build(name), threads) for threads in {1, os.cpu_count() or 1}]
+
+
+def peer_ms(case: Case) -> float | None:
     """At its best threads and batch size, on at most 512 lines of like length together."""
     if (prompts := case.prompts) is None:
         return None
-    whole = len(prompts(case.make()))
+    whole, peers = len(prompts(case.make())), peers_named(case.peer)
 
     def complete(model: peer.Peer, size: int, lines: list[str]) -> None:
         for first in range(0, len(lines), size):
@@ -123,7 +137,6 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", default="", help="the cases whose name holds this")
     arguments = parser.parse_args()
-    peers = [peer.Peer(peer.build(), threads) for threads in {1, os.cpu_count() or 1}]
     with tempfile.TemporaryDirectory() as name:
         folder, os.environ["BLANKVERSE_CACHE"] = Path(name), name
         completer, command = Completer.load(), Command(folder)
@@ -135,7 +148,7 @@ def main() -> None:
             for case in (case for case in every if arguments.only in case.name):
                 took = [timed(getattr(interface, case.call), case.make) for interface in interfaces]
                 cells = [*took, command.peak_megabytes]
-                if theirs := peer_ms(peers, case):
+                if theirs := peer_ms(case):
                     cells += [theirs, theirs / took[0]]
                 print(f"| {case.name} | {' | '.join(map(_figure, cells))} |", flush=True)
 

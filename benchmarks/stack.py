@@ -1,4 +1,7 @@
-"""Loads the whole stack on loopback with unique lines, and the peer in the same TorchServe."""
+"""Loads the whole stack on loopback with unique lines, and the peer in the same TorchServe.
+
+The peer is distilroberta, so our calls are `fast` ones unless a row says otherwise.
+"""
 
 import argparse
 import tempfile
@@ -89,11 +92,13 @@ def ours(stack: Stack, lines: Iterator[str], song: Path) -> None:
     song_id = Client(address).upload(song)
     upload_seconds = time.perf_counter() - started
 
-    def call(song_id: str | None = None) -> Any:
-        complete = stubs[next(turns) % len(stubs)].Complete
-        return complete.future(api.CompleteRequest(line=next(lines), song_id=song_id), timeout=30)
+    def call(song_id: str | None = None, fast: bool = True) -> Any:
+        request = api.CompleteRequest(line=next(lines), song_id=song_id, fast=fast)
+        return stubs[next(turns) % len(stubs)].Complete.future(request, timeout=30)
 
     drive("", call, 16)  # Warms Java up.
+    for callers in (1, 16):
+        drive("one gateway, not fast", lambda: call(fast=False), callers)
     for callers in (1, 16, 60):
         drive("one gateway", call, callers)
     drive("one gateway, with a song", lambda: call(song_id), 60)

@@ -1,4 +1,4 @@
-"""Atypicality Score@20 of the shipped model and of masked language models, on the same blanks."""
+"""Atypicality Score@N of the shipped model and of masked language models, on the same blanks."""
 
 import argparse
 from collections.abc import Collection, Iterator, Sequence
@@ -7,26 +7,28 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.inputs import median_ms
 from benchmarks.masked_models import MaskedModel
 from blankverse import Completer
 from blankverse.files import read_text
 from blankverse.model.bundle import Bundle
 from blankverse_training.evaluate.blanks import TestBlank, read_blanks, without_drafts
 from blankverse_training.evaluate.scores import Outcomes, interval, outcomes_of
-from blankverse_training.models.softmax import COUNT_FLOOR, DEFAULT_SURPRISE
+from blankverse_training.export.word_files import log_counts
+from blankverse_training.models.softmax import DEFAULT_SURPRISE
 
-_PEERS = ("answerdotai/ModernBERT-base", "distilbert/distilroberta-base")
+_PEERS = (
+    "answerdotai/ModernBERT-large",
+    "answerdotai/ModernBERT-base",
+    "distilbert/distilroberta-base",
+)
 _RARE_BELOW_SONGS = 50
-_TIMED = slice(40)
 
-Row = tuple[str, Outcomes, float]
-"""A name, what it found, and its milliseconds a line."""
+Row = tuple[str, Outcomes]
 
 
 def ours(completer: Completer, blanks: Sequence[TestBlank], typical: set[str]) -> Iterator[Row]:
-    took = median_ms(lambda b: completer.complete(b.line, before=b.before), blanks[_TIMED])
-    yield "Blankverse", outcomes_of(completer, blanks, {}, typical, {}), took
+    for name, fast in (("Blankverse", False), ("with `--fast`", True)):
+        yield name, outcomes_of(completer, blanks, {}, typical, {"fast": fast})
 
 
 def theirs(
@@ -34,14 +36,12 @@ def theirs(
 ) -> Iterator[Row]:
     """With our discount, a peer chooses among the words that we offer: only those have counts."""
     prompts = [peer.prompt(blank.line, blank.before.splitlines()) for blank in blanks]
-    took = median_ms(lambda prompt: peer.log_probs(peer.read([prompt])), prompts[_TIMED])
     probs, name = peer.log_probs(peer.states(prompts)), peer.name.partition("/")[2]
-    counts = bundle.text_array("counts", len(bundle.vocabulary))[bundle.word_ids]
-    logs = dict(zip(bundle.lstm_words.keys, np.log(counts + COUNT_FLOOR).tolist(), strict=True))
+    logs = dict(zip(bundle.words.keys, log_counts(bundle, len(bundle.words)).tolist(), strict=True))
     discount = DEFAULT_SURPRISE * np.array([logs.get(key, np.inf) for key in peer.keys], np.float32)
     for kind, scores in (("stock", probs), ("our discount", probs - discount)):
         best = np.array(peer.keys)[torch.from_numpy(scores).topk(20).indices.numpy()]
-        yield f"{name}, {kind}", _outcomes(best, blanks, typical), took
+        yield f"{name}, {kind}", _outcomes(best, blanks, typical)
 
 
 def _outcomes(
@@ -61,13 +61,12 @@ def show(title: str, rows: Sequence[Row], blanks: Sequence[TestBlank]) -> None:
         return f"{values[among].mean():.3f} ({low:.3f} to {high:.3f})"
 
     print(f"\n{title}: {len(blanks):,} blanks, {rare.sum():,} of them rare")
-    print("| model | Score@20 | ours minus this | rare answers | atypical | ms |")
-    hits, every = [1.0 * np.isfinite(outcomes.ranks) for _, outcomes, _ in rows], rare | True
-    for (name, outcomes, took), found in zip(rows, hits, strict=True):
-        cells = (cell(found, every), cell(hits[0] - found, every), cell(found, rare))
-        print(
-            f"| {name} | {' | '.join(cells)} | {outcomes.atypical_shares.mean():.0%} | {took:.1f} |"
-        )
+    print("| model | Score@20 | ours minus this | Score@5 | rare answers | atypical |")
+    hits, every = [1.0 * np.isfinite(outcomes.ranks) for _, outcomes in rows], rare | True
+    for (name, outcomes), found in zip(rows, hits, strict=True):
+        at_five = f"{(outcomes.ranks <= 5).mean():.3f}"
+        cells = (cell(found, every), cell(hits[0] - found, every), at_five, cell(found, rare))
+        print(f"| {name} | {' | '.join(cells)} | {outcomes.atypical_shares.mean():.0%} |")
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from blankverse.arrays import Floats
 from blankverse.backend import Backend
 from blankverse.errors import RequestError
 from blankverse.model.bundle import Bundle
+from blankverse.model.encoder import TERMS
 from blankverse.model.quantization import Int8Table
 from blankverse.model.word_table import WordTable
 from blankverse.search.index import Search, WordFilter
@@ -20,10 +21,10 @@ from blankverse.search.query import QueryBuilder
 from blankverse.text.context import Context
 from blankverse.text.tokenizer import tokenize
 
-BONUS = 2.0
+BONUS = 3.0
 """In logits. A writer is likelier to want their own word than another that fits as well."""
 MAX_WORDS = 100
-_NEIGHBOURS = 12
+_NEIGHBOURS, _SURPRISE = 12, 0.9
 _CACHED_WORDS = 2000
 
 
@@ -68,7 +69,9 @@ class OwnWords:
     def _estimated_vector(self, key: str, is_name: bool) -> Floats:
         text, encoder, index = f"{key} and ", self._backend.encoder, self._backend.index
         encoded = encoder.encode([Context(f"{text}___", len(text), len(text) + 3)])
-        query = self._queries.for_blank(self._queries.terms(encoded)[0], None)
+        if encoded.shape[1] == len(TERMS):  # The LSTMs cannot read the word, so they are left out.
+            encoded = encoded[:, -1:]
+        query = self._queries.for_blank(self._queries.terms(encoded)[0], _SURPRISE)
         alike = self._lexicon.content_words & (self._lexicon.names == is_name)
         (hits,) = index.search(
             [Search(query, _NEIGHBOURS, WordFilter(True, alike if alike.any() else None))]

@@ -2,18 +2,15 @@
 
 import argparse
 import sys
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING
 
-import msgspec
 from tqdm import tqdm
 
 from blankverse.cli import terminal
 from blankverse.cli.options import Run, add_model_flag, add_options, given_options
 from blankverse.completer import Completer
-from blankverse.conversion import convert
 from blankverse.errors import TrainingError
 from blankverse.files import read_text
 from blankverse.model.bundle import Bundle
@@ -24,15 +21,14 @@ from blankverse_training.data.catalogue import SPLITS, Skip, ignore_skip
 from blankverse_training.evaluate.blanks import read_blanks, without_drafts
 from blankverse_training.evaluate.scores import evaluate as score_blanks
 from blankverse_training.output import Output
-from blankverse_training.settings import PRESETS, FineTuning, Settings
+from blankverse_training.settings import PRESETS, FineTuning
+from blankverse_training.settings_flags import add_settings, given_fine_tuning, given_settings
 
 if TYPE_CHECKING:
     from blankverse_training.pipeline import Job
 
 _CATALOGUE_HELP = "a .jsonl or .csv file, or a folder of lyric files with same-named audio"
 _SKIPS_SHOWN = 20
-
-AnySettings = TypeVar("AnySettings", bound=msgspec.Struct)
 
 
 class SkipLog:
@@ -67,8 +63,8 @@ def train(parser: argparse.ArgumentParser) -> Run:
         help="adapt this bundle, or the shipped one, to the songs (with the preset adapt)",
     )
     parser.add_argument("--preset", choices=PRESETS, help="the defaults of the settings")
-    _add_settings(parser, PRESETS["default"])
-    _add_settings(parser, FineTuning(), "a transformer")
+    add_settings(parser, PRESETS["default"])
+    add_settings(parser, FineTuning(), "a transformer")
     return _train
 
 
@@ -87,7 +83,7 @@ def experiments(parser: argparse.ArgumentParser) -> Run:
     parser.add_argument(
         "--example", type=Path, action="append", default=[], metavar="AUDIO", help="for Table 2"
     )
-    _add_settings(parser, PRESETS["paper"])
+    add_settings(parser, PRESETS["paper"])
     return _experiments
 
 
@@ -148,59 +144,13 @@ def _word_list(path: str) -> set[str]:
     return keys
 
 
-def _add_settings(
-    parser: argparse.ArgumentParser, defaults: msgspec.Struct, title: str = "settings"
-) -> None:
-    group = parser.add_argument_group(title)
-    for field in msgspec.structs.fields(defaults):
-        (kind, meta), default = get_args(field.type), getattr(defaults, field.name)
-        form: dict[str, Any] = {"choices": get_args(kind) if get_origin(kind) is Literal else None}
-        group.add_argument(
-            f"--{field.name.replace('_', '-')}",
-            help=meta.description + (f" (default: {default})" if default not in ("", 0) else ""),
-            **({"action": "store_true"} if kind is bool else form),
-        )
-
-
-def _settings(preset: AnySettings, given: Mapping[str, object]) -> AnySettings:
-    for field in msgspec.structs.fields(preset):
-        if (value := given.get(name := field.name)) is not None:
-            try:
-                changed = msgspec.structs.asdict(preset) | {name: convert(value, field.type)}
-                preset = msgspec.convert(changed, type(preset))
-            except msgspec.ValidationError as error:
-                problem, flag = str(error).partition(" - at ")[0], name.replace("_", "-")
-                raise TrainingError(f"--{flag} cannot be {value}. {problem}.") from None
-    return preset
-
-
-def _fine_tuning(arguments: argparse.Namespace, settings: Settings) -> FineTuning | None:
-    """Any mistake is found now, and not after the LSTMs have been trained."""
-    tuning = _settings(FineTuning(), vars(arguments))
-    if not settings.epochs and not (tuning.transformer and arguments.base is not None):
-        raise TrainingError("--epochs cannot be 0, unless --transformer adds to a bundle --from.")
-    if not tuning.transformer:
-        if tuning != FineTuning():
-            raise TrainingError("Those settings are for a transformer. Give --transformer too.")
-        return None
-    if settings.objective == "paper":
-        raise TrainingError("The paper's model takes no transformer. Leave out one of the two.")
-    if tuning.freeze and tuning.teacher:
-        raise TrainingError("A frozen transformer cannot learn from a teacher. Leave out one.")
-    from blankverse_training.transformer.pretrained import Pretrained
-
-    for name in filter(None, (tuning.transformer, tuning.teacher)):
-        Pretrained(name)
-    return tuning
-
-
 def _train(arguments: argparse.Namespace) -> int:
     adapting = arguments.base is not None
     preset = PRESETS[arguments.preset or ("adapt" if adapting else "default")]
-    settings = _settings(preset, vars(arguments))
+    settings = given_settings(preset, vars(arguments))
     if adapting and settings.objective == "paper":
         raise TrainingError("The paper's objective starts from nothing. Leave out --from.")
-    tuning = _fine_tuning(arguments, settings)
+    tuning = given_fine_tuning(arguments, settings)
     from blankverse_training import pipeline
     from blankverse_training.train import distributed
 
@@ -230,7 +180,7 @@ def _refit(arguments: argparse.Namespace) -> int:
 
 
 def _experiments(arguments: argparse.Namespace) -> int:
-    settings = _settings(PRESETS["paper"], vars(arguments))
+    settings = given_settings(PRESETS["paper"], vars(arguments))
     if not settings.epochs or arguments.audio_epochs == "0":
         raise TrainingError("--epochs cannot be 0. Give more.")
     check_range("--folds", arguments.folds, 2, 100)
@@ -241,7 +191,7 @@ def _experiments(arguments: argparse.Namespace) -> int:
 
     job = _job(arguments, SkipLog(), *arguments.example)
     report.check_destination(job.out)
-    audio_settings = _settings(settings, {"epochs": arguments.audio_epochs})
+    audio_settings = given_settings(settings, {"epochs": arguments.audio_epochs})
     plan = folds.Plan(settings, audio_settings, arguments.folds, arguments.text_songs)
     completer = Completer.load(arguments.model)
     with pipeline.resumable(job) as workspace:
