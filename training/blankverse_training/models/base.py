@@ -50,6 +50,13 @@ class Trainable(nn.Module, ABC):
         """A parameter's learning rate, relative to the run's."""
         return 1.0
 
+    def mixed_precision(self) -> torch.autocast:
+        """Computes in bfloat16 where that is faster."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._suits_bfloat16())
+
+    def _suits_bfloat16(self) -> bool:
+        return self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+
 
 class Model(Trainable):
     def __init__(self, encoder: TorchNetwork, settings: Settings) -> None:

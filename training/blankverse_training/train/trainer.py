@@ -115,7 +115,6 @@ class _Learner:
         self._rank_slice = slice(processes.rank, None, processes.size)
         # The loss is divided by a full step's words, so that a small batch makes a small update.
         self._scale = processes.size / step_words
-        self._bf16 = model.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
 
     def rate(self, step: Step[Any]) -> float:
         """A short warm-up, then linear decay to zero."""
@@ -129,7 +128,7 @@ class _Learner:
         for group, factor in zip(self.optimizer.param_groups, self._factors, strict=True):
             group["lr"] = factor * self.rate(step)
         sample = self._model.train().share(step.batch, self._rank_slice)
-        with torch.autocast(self._model.device.type, torch.bfloat16, enabled=self._bf16):
+        with self._model.mixed_precision():
             losses: Tensor = self._losses(sample)
         total = losses.sum()
         (self._scale * total).backward()  # type: ignore[no-untyped-call]

@@ -70,7 +70,8 @@ def fit_mixture(
     among = Candidates.around(answers, terms.log_count.exp() * probs)
     vectors = torch.from_numpy(words.vectors.rows(among.words.numpy()))
     verse = TransformerEncoder(bundle, bundle.transformer, torch.get_num_threads()).encode(contexts)
-    left, right, theme = torch.tensor(LstmEncoder(bundle).encode(contexts)).unbind(dim=1)
+    of_lstms = LstmEncoder(bundle).encode(contexts, hide_couplets=True)
+    left, right, theme = torch.tensor(of_lstms).unbind(dim=1)
     block, width = bundle.manifest.block, bundle.manifest.word_width
     of_words = [each[among.words] for each in terms]
     parts = [

@@ -55,7 +55,7 @@ class Teacher(NamedTuple):
     @torch.no_grad()
     def probs(self, masks: Tensor, device: torch.device) -> Tensor:
         logits: Tensor = self.head.to(device)(self.states[masks].to(device).float())
-        return logits.softmax(dim=1)
+        return logits.softmax(dim=1, dtype=torch.float32)
 
 
 class _Sample(NamedTuple):
@@ -95,12 +95,18 @@ class FineTuned(Trainable):
         """A process whose part is empty must still run the model, on a prompt with no answers."""
         pieces = self.body.padded(batch.pieces[part] or batch.pieces[:1]).to(self.device)
         masks = torch.tensor([mask for own in batch.masks[part] for mask in own], dtype=torch.int64)
-        probs = self._teacher.probs(masks, self.device) if self._teacher else None
+        with self.mixed_precision():
+            probs = self._teacher.probs(masks, self.device) if self._teacher else None
         return _Sample(pieces, self._answers[masks].to(self.device), probs)
 
     def forward(self, sample: _Sample) -> Tensor:
         logits = self.head(self.body.eval()(sample.pieces)[: len(sample.answers)])
         return distillation_loss(logits, sample.answers, sample.teacher_probs)
+
+    def _suits_bfloat16(self) -> bool:
+        """A processor with bfloat16 instructions trains a transformer three times as fast."""
+        is_cpu = self.device.type == "cpu"
+        return torch.cpu._is_avx512_bf16_supported() if is_cpu else super()._suits_bfloat16()
 
 
 def distillation_loss(logits: Tensor, answers: Tensor, teacher_probs: Tensor | None) -> Tensor:
