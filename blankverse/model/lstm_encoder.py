@@ -12,6 +12,7 @@ from blankverse.model.encoder import LSTM_TERMS
 from blankverse.model.manifest import BAG_WORDS, ENDS, Softmax
 from blankverse.model.onnx_network import OnnxNetwork
 from blankverse.model.vocabulary import EDGE, PADDING, UNKNOWN
+from blankverse.phonetics.metre import lines_in_couplets
 from blankverse.text.context import Context, Keys
 from blankverse.text.tokenizer import word_keys
 
@@ -43,15 +44,17 @@ class LstmEncoder:
         # The paper's model learns its song block from audio alone.
         self._reads_earlier_lines = isinstance(bundle.manifest.ranking, Softmax)
 
-    def encode(self, contexts: Sequence[Context]) -> Floats:
-        blocks = np.hsplit(self._run(list(map(self._inputs, contexts))), len(LSTM_TERMS))
+    def encode(self, contexts: Sequence[Context], *, hide_couplets: bool = False) -> Floats:
+        """With `hide_couplets`, the line after a couplet is not expected to rhyme with it."""
+        inputs = [self._inputs(context, hide_couplets) for context in contexts]
+        blocks = np.hsplit(self._run(inputs), len(LSTM_TERMS))
         terms = np.zeros((len(LSTM_TERMS), len(contexts), self._projections.shape[2]), np.float32)
         for term, block, projection in zip(terms, blocks, self._projections, strict=True):
             if block.any():
                 np.matmul(block, projection, out=term)
         return terms.swapaxes(0, 1)
 
-    def _inputs(self, context: Context) -> _Inputs:
+    def _inputs(self, context: Context, hide_couplets: bool) -> _Inputs:
         ids, left, right = self._vocabulary.ids, context.left, context.right
         sides = [EDGE, *ids(left)], [] if right is None else [EDGE, *ids(reversed(right))]
         if not self._reads_earlier_lines:
@@ -62,7 +65,9 @@ class LstmEncoder:
         # As in training, a repeated line counts once, and the blank's own line is hidden.
         own, ends = context.own_words(self._fold), [PADDING] * ENDS
         lines = _distinct(context.earlier_lines(self._fold))
-        for number, (*_, last) in enumerate(islice(lines, ENDS)):
+        last_words = [line[-1] for line in islice(lines, ENDS)]
+        first = lines_in_couplets(last_words) if hide_couplets else 0
+        for number, last in enumerate(last_words[first:], first):
             ends[number] = PADDING if last is None or last in own else self._vocabulary.id(last)
         return _Inputs(*sides, bag, ends)
 

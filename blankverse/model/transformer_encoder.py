@@ -8,7 +8,7 @@ import numpy as np
 from blankverse.arrays import Floats
 from blankverse.model import manifest as names
 from blankverse.model.bundle import Bundle
-from blankverse.model.encoder import Encoder
+from blankverse.model.lstm_encoder import LstmEncoder
 from blankverse.model.prompt import MASK, UNFINISHED, Line, PromptWriter, punctuated
 from blankverse.model.transformer_part import TransformerPart
 from blankverse.text.context import Context
@@ -84,7 +84,7 @@ def _nearest(rows: Iterable[str], most_lines: int, most_words: int) -> list[Line
 class CombinedEncoder:
     """The LSTMs' terms, weighted and padded to the whole width, and then the transformer's."""
 
-    def __init__(self, bundle: Bundle, lstms: Encoder, threads: int) -> None:
+    def __init__(self, bundle: Bundle, lstms: LstmEncoder, threads: int) -> None:
         assert bundle.transformer
         self._lstms = lstms
         self._transformer = TransformerEncoder(bundle, bundle.transformer, threads)
@@ -96,6 +96,6 @@ class CombinedEncoder:
     def encode(self, contexts: Sequence[Context]) -> Floats:
         verse, (count, width) = self._transformer.encode(contexts), self._weights.shape
         terms = np.zeros((len(contexts), count + 1, verse.shape[2]), np.float32)
-        terms[:, :count, :width] = self._weights * self._lstms.encode(contexts)
+        terms[:, :count, :width] = self._weights * self._lstms.encode(contexts, hide_couplets=True)
         terms[:, count:] = verse
         return terms

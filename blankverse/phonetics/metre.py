@@ -1,8 +1,8 @@
 """The metre and the rhyme scheme of a song's lines."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import cycle
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, cycle, pairwise
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -35,6 +35,16 @@ def scan(lines: Iterable[str]) -> Iterator[Scansion]:
         key, start, end = tokens[-1] if tokens else (None, 0, 0)
         rhyme = _rhyme_letter(key, recent, new_letters) if key and is_pronounceable(key) else ""
         yield Scansion(syllables, line[start:end] if key else "", rhyme)
+
+
+def lines_in_couplets(end_words: Sequence[str | None]) -> int:
+    """How many of these lines, counted from the first, pair off into rhyming couplets.
+
+    Three lines with one rhyme are no couplet, as such a run often goes on.
+    """
+    sounds = [{each.near_rhyme for each in pronounce(key)} if key else set() for key in end_words]
+    rhymes = [bool(own & following) for own, following in pairwise([*sounds, set(), set()])]
+    return next(row for row in count(0, 2) if not rhymes[row] or rhymes[row + 1])
 
 
 def _syllables(key: str | None) -> int:
