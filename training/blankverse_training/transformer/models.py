@@ -79,6 +79,8 @@ class FineTuned(Trainable):
         super().__init__()
         self.body, self.head = body, head
         self._answers, self._teacher, self._rate = answers, teacher, rate
+        # On prompts this short, fused attention gains nothing, and on a CPU it is slower.
+        body.model.set_attn_implementation("eager")
         # Only a teacher says enough about a rare word to move its vector.
         head.own.requires_grad_(teacher is not None)
         # Training in several processes fails if a parameter gets no gradient.
@@ -115,4 +117,5 @@ def distillation_loss(logits: Tensor, answers: Tensor, teacher_probs: Tensor | N
     of_answers = nll_loss(log_probs, answers, ignore_index=NO_WORD, reduction="none")
     if teacher_probs is None:
         return of_answers
-    return torch.lerp(of_answers, -torch.linalg.vecdot(log_probs, teacher_probs), _TEACHER_SHARE)
+    # Under mixed precision, `vecdot` would compute this in bfloat16.
+    return torch.lerp(of_answers, -(log_probs * teacher_probs).sum(dim=1), _TEACHER_SHARE)
