@@ -58,8 +58,9 @@ class MaskedModel:
     def read(self, prompts: Sequence[str]) -> torch.Tensor:
         encoded = self._tokenizer(list(prompts), padding=True, return_tensors="pt")
         blanks = (encoded.input_ids == self._tokenizer.mask_token_id).int().argmax(dim=1)
-        states: torch.Tensor = self._model(**encoded).logits[torch.arange(len(blanks)), blanks]
-        return states
+        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+            states: torch.Tensor = self._model(**encoded).logits
+        return states[torch.arange(len(blanks)), blanks].float()
 
     @torch.inference_mode()
     def log_probs(self, states: torch.Tensor) -> Floats:
