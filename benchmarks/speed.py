@@ -26,6 +26,7 @@ _OPTIONS: dict[str, Fields] = {
     "chords": {"chords": "Am F C G"},
     "a theme": {"theme": "winter, leaving"},
     "a rhyme": {"rhyme": "today"},
+    "a sung rhyme": {"sung_rhyme": "today"},
     "own words": {"my_words": "Zendaya, Muskogee, delulu"},
     "four filters": {"near_rhyme": "time", "stress": "1", "starts_with": "s", "exclude": "sign"},
 }

@@ -16,10 +16,12 @@ from blankverse.chords import analysis
 from blankverse.chords.rows import read_progression
 from blankverse.errors import BlankverseError
 from blankverse.finder import WordFinder
-from blankverse.messages import AnalyzedSheet, Blank, Completion, Neighbours, Suggestion
+from blankverse.messages import AnalyzedSheet, Blank, Completion, Neighbours, Rhymes, Suggestion
 from blankverse.model.bundle import Bundle
 from blankverse.request import Audio, Request, Section, SongId
+from blankverse.search.lexicon import Lexicon
 from blankverse.search.ranker import Prepared, Ranker
+from blankverse.search.rhymes import find_rhymes
 from blankverse.search.scorer import Scorer
 from blankverse.text.draft import Draft, Gap, parse_draft
 
@@ -56,6 +58,7 @@ class Completer(WordFinder):
                 {"near_rhyme": "time", "syllables": 1, "stress": "1", "starts_with": "l"},
                 {"vowel_rhyme": "purple", "multi_rhyme": "purple"},
                 {"multi_rhyme": "paradise"},
+                {"sung_rhyme": "purple"},
             ):
                 self.complete("the [fire]", fast=fast, **filters)
 
@@ -84,14 +87,24 @@ class Completer(WordFinder):
         vector = self._songs.vector(self.bundle, song, section)
         return self._ranker(fast=True).favoured(vector, n, explicit)
 
+    def _rhymes(self, word: str, n: int, explicit: bool) -> Rhymes:
+        return find_rhymes(self._lexicon, word, n, explicit)
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        """Of all the bundle's words. It needs no encoder."""
+        return Lexicon(self.bundle, self.bundle.words)
+
     def _ranker(self, fast: bool) -> Ranker:
         """Each is loaded at its first use."""
         fast = fast or self.bundle.transformer is None
         if fast not in self._rankers:
             with self._loading:
                 if fast not in self._rankers:
-                    backend = self._backends(fast)
-                    self._rankers[fast] = Ranker(self.bundle, self.bundle.word_table(fast), backend)
+                    backend, bundle = self._backends(fast), self.bundle
+                    has_fewer = fast and bundle.transformer
+                    lexicon = Lexicon(bundle, bundle.lstm_words) if has_fewer else self._lexicon
+                    self._rankers[fast] = Ranker(bundle, lexicon, backend)
         return self._rankers[fast]
 
     def _parse(self, request: Request) -> _Parsed | BlankverseError:

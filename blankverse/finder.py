@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Concatenate, ParamSpec
 
 from blankverse.errors import BlankverseError, RequestError
-from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Suggestion
-from blankverse.request import Audio, Request, Section, SongId, check_options
+from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Rhymes, Suggestion
+from blankverse.request import FIELDS, Audio, Request, Section, SongId, check_options, check_text
 
 Arguments = ParamSpec("Arguments")
 
@@ -62,6 +62,14 @@ class WordFinder(ABC):
         check_options(n=n, start=start, duration=duration, explicit=explicit)
         return self._listen(audio, Section(start, duration), n, explicit)
 
+    def rhymes(self, word: str, *, n: int = 20, explicit: bool = False) -> Rhymes:
+        """The sung rhymes of a word or a phrase, with at most `n` for each kind and length."""
+        check_text("word", word, FIELDS["sung_rhyme"].option.high)
+        check_options(n=n, explicit=explicit)
+        if not word:
+            raise RequestError("rhymes needs a word. Give one.")
+        return self._rhymes(word, n, explicit)
+
     @abstractmethod
     def analyze_sheet(self, text: str, *, key: str | None = None) -> list[AnalyzedSheet]:
         """The key, chords, numerals and emotion of each song in the text, line by line."""
@@ -74,3 +82,6 @@ class WordFinder(ABC):
     def _listen(
         self, song: Audio | SongId, section: Section, n: int, explicit: bool
     ) -> list[Suggestion]: ...
+
+    @abstractmethod
+    def _rhymes(self, word: str, n: int, explicit: bool) -> Rhymes: ...

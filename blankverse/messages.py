@@ -23,6 +23,8 @@ class Suggestion(msgspec.Struct, frozen=True):
     """False for a dictionary word that fills up a rhyme list, and that the model does not know."""
     verse: float = 0.0
     """What the transformer, which reads the whole verse, gave to the score."""
+    rhyme_kind: str | None = None
+    """For a sung rhyme: `perfect`, `near`, `vowel`, `unstressed` or `slant`."""
 
 
 class Blank(msgspec.Struct, frozen=True):
@@ -46,6 +48,21 @@ class Completion(msgspec.Struct, frozen=True):
     blanks: list[Blank]
 
 
+class RhymeGroup(msgspec.Struct, frozen=True):
+    kind: str
+    """As a suggestion's `rhyme_kind`."""
+    syllables: int
+    words: list[str]
+    """Strong rhymes and common words come first."""
+
+
+class Rhymes(msgspec.Struct, frozen=True):
+    word: str
+    """What was asked for."""
+    groups: list[RhymeGroup]
+    """By kind, the perfect rhymes first, and then by syllables."""
+
+
 class AnalyzedLine(msgspec.Struct, frozen=True):
     text: str
     """Empty for an instrumental line."""
@@ -58,7 +75,7 @@ class AnalyzedLine(msgspec.Struct, frozen=True):
     """Where the line stands in the text, from 0."""
     syllables: int
     rhyme: str
-    """Its letter in the rhyme scheme: in lower case for a near rhyme."""
+    """Its letter in the rhyme scheme: in lower case if the rhyme is not perfect."""
     end_word: str
     emotion: str | None = None
     """`negative`, `neutral` or `positive`; None if the model has no classifier."""

@@ -77,7 +77,7 @@ class Request(msgspec.Struct, frozen=True):
     vowel_rhyme: Annotated[str, _filter("share its vowels, as time and night", "WORD")] = ""
     multi_rhyme: Annotated[str, _filter("share its last two or three vowels", "WORDS")] = ""
     syllables: Annotated[int | None, _filter("have this many syllables", "N", 1, 12)] = None
-    stress: Annotated[str, _filter("have these stresses: 01 for away", "DIGITS")] = ""
+    stress: Annotated[str, _filter("have these stresses: 01 for away; x is either", "DIGITS")] = ""
     starts_with: Annotated[str, _filter("begin with these letters", "TEXT")] = ""
     exclude: Annotated[str, _filter("are none of these", "WORDS", high=20_000)] = ""
     offset: Annotated[int, Option("skip this many words, for the next page", "N")] = 0
@@ -86,6 +86,7 @@ class Request(msgspec.Struct, frozen=True):
     after: Annotated[str, _text("the lines that follow", "LINES", 20_000)] = ""
     my_words: Annotated[str, _text("your own names and slang, to rank with the rest", "WORDS")] = ""
     fast: Annotated[bool, Option("use the LSTMs alone: quicker, but with less sense")] = False
+    sung_rhyme: Annotated[str, _filter("rhyme with it as songs do, perfect or slant", "WORDS")] = ""
 
     def __post_init__(self) -> None:
         for name, field in FIELDS.items():

@@ -20,7 +20,7 @@ from tests import planted
 ROOT = Path(__file__).parents[1]
 DOCS = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "model_store/README.md"])
 EMBEDDED = re.compile(
-    r"blankverse (complete|listen|sheet|chords near) (?!.*(--server|--model|DATA))"
+    r"blankverse (complete|rhymes|listen|sheet|chords near) (?!.*(--server|--model|DATA))"
 )
 NEEDS_MORE = re.compile(r"blankverse\.rpc|blankverse_services|blankverse_training|\.load\([^)]")
 SHEET = "[Am]Salt on the [F]stairs\n"

@@ -19,6 +19,7 @@ Command = Callable[[argparse.ArgumentParser], Run]
 _COMMANDS: dict[str, tuple[str, Command | str]] = {
     # Each command's summary, and either its function or the extra that provides it.
     "complete": ("offer words for the blanks of a line", words.complete),
+    "rhymes": ("list a word's rhymes by kind and syllables", words.rhymes),
     "listen": ("list the words that a recording favours", words.listen),
     "sheet": ("show a sheet's key, chords, numerals and emotion", chords.sheet),
     "chords near": ("list the chords and words nearest to either", chords.near),

@@ -3,13 +3,14 @@
 import os
 import shutil
 import sys
+import textwrap
 from collections.abc import Sequence
 
 import msgspec
 import regex
 
 from blankverse.errors import BlankverseError
-from blankverse.messages import Completion, Suggestion
+from blankverse.messages import Completion, Rhymes, Suggestion
 
 _MAX_COLUMNS = 5
 _CONTROL = regex.compile(r"[\p{Cc}\p{Cs}]")
@@ -41,12 +42,23 @@ def print_completion(line: str, completion: Completion) -> None:
         print_row(f"  Not in the model's vocabulary: {', '.join(completion.unknown)}")
 
 
+def print_rhymes(rhymes: Rhymes) -> None:
+    word = rhymes.word
+    print_row(f"Rhymes for {word}, by kind and syllables" if rhymes.groups else f"{word} has none.")
+    width = max(40, shutil.get_terminal_size().columns - 1)
+    for group in rhymes.groups:
+        label = f"  {group.kind:<11}{group.syllables}  "
+        wrapper = textwrap.TextWrapper(width, label, subsequent_indent=" " * len(label))
+        for row in wrapper.wrap(", ".join(group.words)):
+            print_row(row)
+
+
 def print_lists(lists: Sequence[tuple[str, list[Suggestion]]]) -> None:
     """Print each title, and its words in columns, the best first."""
     bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for title, suggestions in lists:
         print_row(title.strip())
-        width = max((len(suggestion.word) for suggestion in suggestions), default=0) + 4
+        width = max((len(each.word + _kind(each)) for each in suggestions), default=0) + 4
         columns = max(1, min(_MAX_COLUMNS, (shutil.get_terminal_size().columns - 2) // width))
         cells = [_cell(suggestion, width, bold) for suggestion in suggestions]
         for first in range(0, len(cells), columns):
@@ -61,7 +73,11 @@ def print_lists(lists: Sequence[tuple[str, list[Suggestion]]]) -> None:
 def _cell(suggestion: Suggestion, width: int, bold: bool) -> str:
     word = printable(suggestion.word) + ("*" * suggestion.atypical if suggestion.ranked else "~")
     shown = f"\x1b[1m{word}\x1b[0m" if bold and suggestion.atypical else word
-    return shown + " " * (width - len(word))
+    return shown + _kind(suggestion).ljust(width - len(word))
+
+
+def _kind(suggestion: Suggestion) -> str:
+    return f" ({suggestion.rhyme_kind})" if suggestion.rhyme_kind else ""
 
 
 def print_row(text: str) -> None:

@@ -1,4 +1,4 @@
-"""`blankverse complete` and `blankverse listen`."""
+"""`blankverse complete`, `blankverse rhymes` and `blankverse listen`."""
 
 import argparse
 import sys
@@ -33,6 +33,13 @@ def complete(parser: argparse.ArgumentParser) -> Run:
     return _complete
 
 
+def rhymes(parser: argparse.ArgumentParser) -> Run:
+    parser.add_argument("words", nargs="+", metavar="WORD", help="a word, or a phrase")
+    add_options(parser, ["n", "explicit"])
+    add_finder_flags(parser)
+    return _rhymes
+
+
 def listen(parser: argparse.ArgumentParser) -> Run:
     parser.add_argument("recordings", nargs="+", metavar="AUDIO")
     add_options(parser, ["n", "start", "duration", "explicit"])
@@ -50,6 +57,11 @@ def _complete(arguments: argparse.Namespace) -> int:
     else:
         terminal.print_completion(arguments.line, completion)
     return 0
+
+
+def _rhymes(arguments: argparse.Namespace) -> None:
+    found = finder_for(arguments).rhymes(" ".join(arguments.words), **given_options(arguments))
+    (terminal.print_json if arguments.json else terminal.print_rhymes)(found)
 
 
 def _listen(arguments: argparse.Namespace) -> int:

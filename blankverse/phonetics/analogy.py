@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from blankverse.phonetics.dictionary import parse
+from blankverse.phonetics.phones import merged
 from blankverse.phonetics.rhyme import Pronunciation
 
 _NEIGHBOURS = 10
@@ -90,7 +91,7 @@ def _splice(
     for (start, end), stress in zip(own, stresses, strict=True):
         phones += [*_consonants(word[done:start]), *_vowel(word[start:end], stress)]
         done = end
-    return Pronunciation((*phones, *_consonants(word[done:head_end]), *tail))
+    return Pronunciation(merged([*phones, *_consonants(word[done:head_end]), *tail])).stressed()
 
 
 def _vowel(letters: str, stress: str) -> list[str]:

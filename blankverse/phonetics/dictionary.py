@@ -1,4 +1,4 @@
-"""CMU's pronouncing dictionary, as sorted rows of word, mark and pronunciations."""
+"""CMU's dictionary, changed to how words are sung: sorted rows of word, mark and pronunciations."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -15,11 +15,20 @@ def _rows() -> list[str]:
     return PATH.read_bytes().decode().split("\n")[:-1]
 
 
-def listed(key: str) -> tuple[Pronunciation, ...]:
+def _row(key: str) -> str:
     """A binary search, so that a command which needs twenty words does not parse 125,000."""
     rows, start = _rows(), f"{key}\t"
     row = rows[bisect_left(rows, start, hi=len(rows) - 1)]
-    return parse(row.rpartition("\t")[2]) if row.startswith(start) else ()
+    return row if row.startswith(start) else ""
+
+
+def listed(key: str) -> tuple[Pronunciation, ...]:
+    return parse(row.rpartition("\t")[2]) if (row := _row(key)) else ()
+
+
+def is_plain(key: str) -> bool:
+    """Whether it is an ordinary word, and not a name or an abbreviation."""
+    return "+" in _row(key)
 
 
 def entries() -> Iterator[list[str]]:

@@ -1,9 +1,8 @@
 """Finds the words that pass a request's filters. One pronunciation must pass all of them."""
 
 import hashlib
-import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -11,27 +10,33 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from blankverse.arrays import Arrays, Ids, Mask
+from blankverse.arrays import Arrays, Floats, Ids, Mask
 from blankverse.cache import cached
 from blankverse.errors import RequestError
-from blankverse.phonetics import dictionary
-from blankverse.phonetics.g2p import is_pronounceable, pronounce
+from blankverse.phonetics import dictionary, targets
+from blankverse.phonetics.phones import stable_hash
 from blankverse.phonetics.rhyme import Pronunciation
+from blankverse.phonetics.sung_rhyme import NO_RHYME, Endings, rhyme_kind
 from blankverse.text.tokenizer import fold_accents, word_keys
 
-RHYMES = ("rhyme", "near_rhyme", "vowel_rhyme", "multi_rhyme")
+RHYMES = ("rhyme", "sung_rhyme", "near_rhyme", "vowel_rhyme", "multi_rhyme")
 _PROPERTIES: dict[str, Callable[[Pronunciation], Hashable]] = {
-    **{name: attrgetter(name) for name in ("rhyme", "near_rhyme", "vowel_rhyme", "stress")},
+    **{name: attrgetter(name) for name in ("rhyme", "near_rhyme", "vowel_rhyme")},
     **{f"last {n} vowels": partial(Pronunciation.last_vowels, count=n) for n in (2, 3)},
     "syllables": lambda pronunciation: len(pronunciation.vowels),
 }
+# Two bits a syllable: one if it may be weak, and one if it may be stressed.
+_STRESS_BITS = str.maketrans("01x", "123")
+_MAX_SYLLABLES = 31
 
 
 class _Pronunciations(NamedTuple):
-    """For each pronunciation, in the words' order: whose it is, and whether it passed."""
+    """For each pronunciation, in the words' order: whose it is, and how well it passed."""
 
     words: Ids
     passed: Mask
+    strengths: Floats | None = None
+    """The scores of a sung rhyme."""
 
 
 class Matches(NamedTuple):
@@ -40,12 +45,31 @@ class Matches(NamedTuple):
     pronunciations: _Pronunciations | None = None
     """None if no filter is about sound."""
     emptied_by: str | None = None
+    stress: str = ""
+    rhymes_with: Sequence[Pronunciation] = ()
+    """What a stress filter and a sung rhyme asked for."""
 
     def rows(self) -> list[int]:
         return [] if self.words is None else list(np.flatnonzero(self.words).tolist())
 
+    def rhyme_strengths(self) -> Floats | None:
+        """For a sung rhyme, the score of each word that passed."""
+        if self.words is None or not self.pronunciations or self.pronunciations.strengths is None:
+            return None
+        words, passed, strengths = self.pronunciations
+        best, places = np.full(len(self.words), NO_RHYME, np.float32), np.flatnonzero(passed)
+        np.maximum.at(best, words[places], strengths[places])  # type: ignore[index]
+        return best
+
 
 NO_FILTERS = Matches(None)
+
+
+class Sound(NamedTuple):
+    """How a word is sung so that it passes the filters."""
+
+    stress: str
+    rhyme_kind: str | None
 
 
 class FilterIndex:
@@ -62,6 +86,8 @@ class FilterIndex:
         self.keys, self._is_private = keys, is_private
         self._pronunciations = pronunciations
         self._column = cache(self._load_column)
+        # An editor asks for the same rhyme with every keystroke.
+        self._sung_rhymes = lru_cache(8)(self._find_sung_rhymes)
 
     def matching(self, filters: Mapping[str, str | int], allowed: Mask) -> Matches:
         words, passing = allowed, None
@@ -71,7 +97,7 @@ class FilterIndex:
             elif name == "exclude":
                 words = words & ~self._named(word_keys(str(value)))
             else:
-                passing = self._passing(name, value, passing)
+                passing = _both(passing, self._passing(name, value))
                 words = words & self._words_of(passing)
                 if name == "near_rhyme":
                     words &= ~self._words_of(self._passing("rhyme", value))
@@ -79,27 +105,62 @@ class FilterIndex:
                     words &= ~self._named(word_keys(str(value))[-1:])
             if not words.any():
                 return Matches(words, passing, name)
-        return Matches(words, passing)
+        stress, sung = (str(filters.get(name, "")) for name in ("stress", "sung_rhyme"))
+        pattern = stress and targets.stress_pattern(stress)
+        return Matches(words, passing, None, pattern, targets.last_words(sung) if sung else ())
 
     def starting_with(self, letters: str) -> Mask:
         return np.strings.startswith(self._key_array, fold_accents(letters))
 
-    def pronunciation(self, word: int, matches: Matches) -> Pronunciation:
-        """The pronunciation with which the word passed."""
+    def sound(self, word: int, matches: Matches) -> Sound:
+        """From the first pronunciation that passed or, for a sung rhyme, from the best."""
         own = self._pronunciations(word)
         if matches.pronunciations is None:
-            return own[0]
-        words, passed = matches.pronunciations
-        first = int(words.searchsorted(word))
-        return own[int(passed[first : first + len(own)].argmax())]
+            return Sound(own[0].stress, None)
+        words, passed, strengths = matches.pronunciations
+        places = slice(first := int(words.searchsorted(word)), first + len(own))
+        merits = 0.0 if strengths is None else strengths[places]
+        chosen = own[int(np.where(passed[places], merits, NO_RHYME).argmax())]
+        stress = chosen.stress
+        if matches.stress:
+            pairs = zip(matches.stress, stress, strict=True)
+            stress = "".join(usual if asked == "x" else asked for asked, usual in pairs)
+        return Sound(
+            stress, rhyme_kind(chosen, matches.rhymes_with) if matches.rhymes_with else None
+        )
 
-    def _passing(
-        self, name: str, value: str | int, among: _Pronunciations | None = None
-    ) -> _Pronunciations:
-        kind, targets = _targets(name, value)
+    def _passing(self, name: str, value: str | int) -> _Pronunciations:
+        if not isinstance(value, str):
+            return self._with_any(name, [int(value)])
+        if name == "stress":
+            return self._with_stress(targets.stress_pattern(value))
+        if name == "sung_rhyme":
+            return self._sung_rhymes(value)
+        if name == "multi_rhyme":
+            count, vowels = targets.last_vowels(value)
+            return self._with_any(f"last {count} vowels", vowels)
+        if name == "near_rhyme":
+            return self._with_any(
+                name, [k for s in targets.last_word(value) for k in s.near_rhymes]
+            )
+        return self._with_any(name, map(_PROPERTIES[name], targets.last_word(value)))
+
+    def _with_any(self, kind: str, values: Iterable[Hashable]) -> _Pronunciations:
         column = self._column(kind)
-        passed = np.any([column["codes"] == _code(target) for target in targets], axis=0)
-        return _Pronunciations(column["words"], passed & among.passed if among else passed)
+        passed = np.any([column["codes"] == stable_hash(value) for value in set(values)], axis=0)
+        return _Pronunciations(column["words"], passed)
+
+    def _with_stress(self, pattern: str) -> _Pronunciations:
+        column, low_bits = self._column("stress"), _stress_code("0" * len(pattern))
+        shared = column["codes"] & _stress_code(pattern)
+        agrees = (shared | shared >> 1) & low_bits == low_bits
+        return _Pronunciations(column["words"], agrees & (column["codes"] < 4 ** len(pattern)))
+
+    def _find_sung_rhymes(self, text: str) -> _Pronunciations:
+        column = dict(self._column("endings"))
+        words = column.pop("words")
+        strengths = Endings(**column).scores(Endings.of(targets.last_words(text)))
+        return _Pronunciations(words, strengths > NO_RHYME, strengths)
 
     def _words_of(self, pronunciations: _Pronunciations) -> Mask:
         mask = np.zeros(len(self.keys), bool)
@@ -123,17 +184,24 @@ class FilterIndex:
         return np.array(self.keys)
 
     @cached_property
-    def _all_pronunciations(self) -> list[tuple[int, Pronunciation]]:
-        return [(row, each) for row in range(len(self.keys)) for each in self._pronunciations(row)]
+    def _all_pronunciations(self) -> tuple[Ids, list[Pronunciation]]:
+        """Each one's word, and the pronunciations."""
+        own = list(map(self._pronunciations, range(len(self.keys))))
+        words = np.repeat(np.arange(len(own)), list(map(len, own)))
+        return words, [sound for sounds in own for sound in sounds]
 
     def _load_column(self, kind: str) -> Arrays:
-        """For each pronunciation, its word and a hash of one property. It is cached on disk."""
+        """For each pronunciation, its word and one property. It is cached on disk."""
 
         def compute() -> Arrays:
-            value_of, code = _PROPERTIES[kind], cache(_code)
-            rows = [(word, code(value_of(each))) for word, each in self._all_pronunciations]
-            words, codes = np.array(rows, np.int64).reshape(-1, 2).T.copy()
-            return {"words": words, "codes": codes}
+            words, sounds = self._all_pronunciations
+            if kind == "endings":
+                return {"words": words, **Endings.of(sounds)._asdict()}
+            if kind == "stress":
+                codes = [_stress_code(sound.stress_pattern) for sound in sounds]
+            else:
+                codes = list(map(cache(stable_hash), map(_PROPERTIES[kind], sounds)))
+            return {"words": words, "codes": np.array(codes, np.int64)}
 
         if self._is_private:
             return compute()
@@ -148,9 +216,15 @@ def dictionary_words(*, without: FilterIndex) -> FilterIndex:
     return FilterIndex(keys, lambda word: dictionary.parse(plain[keys[word]]))
 
 
-def _code(value: Hashable) -> int:
-    """Unlike `hash`, this is the same in every process."""
-    return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=7).digest())
+def _both(first: _Pronunciations | None, second: _Pronunciations) -> _Pronunciations:
+    if first is None:
+        return second
+    strengths = second.strengths if first.strengths is None else first.strengths
+    return _Pronunciations(first.words, first.passed & second.passed, strengths)
+
+
+def _stress_code(pattern: str) -> int:
+    return int(pattern[:_MAX_SYLLABLES].translate(_STRESS_BITS), 4)
 
 
 @cache
@@ -167,26 +241,3 @@ def _prefix(letters: str) -> str:
     if len(keys) != 1 or len(keys[0]) < 2:
         raise RequestError(f"starts with must be the first letters of a word, not {letters!r}.")
     return keys[0][:-1]
-
-
-def _targets(name: str, value: str | int) -> tuple[str, Sequence[Hashable]]:
-    """The property that a filter tests, and the values of it that pass."""
-    if not isinstance(value, str):
-        return name, [int(value)]
-    if name == "stress":
-        if not re.fullmatch("[012]{1,12}", value.strip()):
-            raise RequestError(
-                f"stress must be a 1 or 0 for each syllable, as 01 for `away`, not {value!r}."
-            )
-        return name, [value.strip().replace("2", "1")]
-    keys = word_keys(value)
-    if not keys or not is_pronounceable(keys[-1]):
-        raise RequestError(f"{value!r} has no English sound to rhyme with. Give a word.")
-    targets = pronounce(keys[-1])
-    if name == "multi_rhyme":
-        earlier = [phone for key in keys[-3:-1] for phone in pronounce(key)[0].phones]
-        targets = tuple(Pronunciation((*earlier, *target.phones)) for target in targets)
-        if (count := min(3, len(targets[0].vowels))) < 2:
-            raise RequestError(f"{value!r} has one syllable. Give a longer word, or several words.")
-        name = f"last {count} vowels"
-    return name, [_PROPERTIES[name](target) for target in targets]

@@ -1,50 +1,41 @@
 """Grapheme to phoneme: looks a word up, derives it from listed words, or guesses by analogy."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 
 from blankverse.phonetics import dictionary
 from blankverse.phonetics.analogy import Analogies
+from blankverse.phonetics.derivation import derivations, with_s
+from blankverse.phonetics.numbers import number_words, ordinal_words
+from blankverse.phonetics.phones import Phones
 from blankverse.phonetics.rhyme import Pronunciation
-from blankverse.text.tokenizer import fold_accents
+from blankverse.text.tokenizer import fold_accents, tokenize, word_key
 
-Phones = tuple[str, ...]
 Pronunciations = tuple[Pronunciation, ...]
 
 _MAX_LETTERS = 40
 _SUNG = {
     "tryna": "T R AY1 N AH0",
     "finna": "F IH1 N AH0",
-    "i'ma": "AY1 M AH0",
+    **dict.fromkeys(["i'ma", "i'mma", "imma"], "AY1 M AH0"),
     "woah": "W OW1",
     "lil": "L IH1 L",
-    "shawty": "SH AO1 T IY0",
+    "shawty": "SH AA1 T IY0",
     "hmm": "HH AH1 M",
     "shh": "SH AH1",
     "mm": "AH1 M",
+    "o'er": "AO1 R",
+    "e'er": "EH1 R",
+    "dr": "D AA1 K T ER0",
+    "st": "S EY1 N T|S T R IY1 T",
+    "vs": "V ER1 S AH0 S",
 }
-_DIGITS = "zero one two three four five six seven eight nine".split()
-_SUFFIXES = {
-    "'ll": "AH0 L",
-    "'ve": "AH0 V",
-    "'re": "ER0",
-    "ing": "IH0 NG",
-    "ly": "L IY0",
-    "less": "L AH0 S",
-    "ness": "N AH0 S",
-    "ment": "M AH0 N T",
-    "ful": "F AH0 L",
-    "able": "AH0 B AH0 L",
-    "ish": "IH0 SH",
-    "est": "AH0 S T",
-    "er": "ER0",
-    "y": "IY0",
-}
-_PREFIXES = {"un": "AH0 N", "re": "R IY0", "dis": "D IH0 S", "mis": "M IH0 S", "be": "B IH0"}
-_SIBILANTS = {"S", "Z", "SH", "ZH", "CH", "JH"}
-_VOICELESS = {"P", "T", "K", "F", "TH", "S", "SH", "CH"}
-_BRITISH = (("our", "or"), ("ise", "ize"), ("ising", "izing"), ("lled", "led"), ("lling", "ling"))
+_CAPITALS = re.compile(r"([A-Z]{2,3})(['’]?s)?")
+# A doubled letter is a held sound, as in `brr`.
+_NO_VOWEL = re.compile(r"(?!.*(.)\1)([b-df-hj-np-tv-z]{2,3}?)('?s)?")
+_RUNS = re.compile(r"([0-9]+)(?:(st|nd|rd|th|'?s)(?![a-z]))?|([a-z]+)")
+_ELIDED = re.compile(r"(?<=[a-z])'(?!(?:s|d|ll|ve|re|t|m)$)(?=[a-z])")
 
 
 class Pronouncer:
@@ -54,23 +45,59 @@ class Pronouncer:
         self._listed = listed
         self._analogies = analogies
 
-    def pronounce(self, key: str) -> Pronunciations:
-        """Every pronunciation of a word key: at least one, the usual one first."""
-        key = fold_accents(key)[-_MAX_LETTERS:]
+    def pronounce(self, word: str) -> Pronunciations:
+        """Every pronunciation, the usual one first. At least one has a stress.
+
+        Letter case counts only where capitals show initials, as in `LA`.
+        """
+        key = fold_accents(word_key(word))[-_MAX_LETTERS:]
         if key in _SUNG:
             return dictionary.parse(_SUNG[key])
-        if found := self._listed(key) or self._derived(key, depth=2):
+        if (capitals := _CAPITALS.fullmatch(word)) and not self._is_word(capitals[1].lower()):
+            return self._initials(capitals[1].lower(), bool(capitals[2]))
+        if found := self._listed(key):
             return found
-        if key.isdigit() and key.isascii():
-            return (
-                Pronunciation(
-                    tuple(p for d in key for p in self._listed(_DIGITS[int(d)])[0].phones)
-                ),
-            )
-        return self._compound(key) or (self._analogies().guess(re.sub("[^a-z]", "", key)),)
+        if letters := _NO_VOWEL.fullmatch(key):
+            return self._initials(letters[2], bool(letters[3]))
+        if re.search("[0-9]", key):
+            return (Pronunciation(self._with_numbers(key)),)
+        found = self._elided(key) or self._derived(key, depth=2) or self._compound(key)
+        return found or (self._analogies().guess(re.sub("[^a-z]", "", key)),)
+
+    def _is_word(self, key: str) -> bool:
+        """The dictionary lists many pairs of letters that are no English word."""
+        return dictionary.is_plain(key) if len(key) == 2 else bool(self._listed(key))
+
+    def _initials(self, letters: str, is_plural: bool) -> Pronunciations:
+        phones = self._said(letters)
+        return (Pronunciation(with_s(phones) if is_plural else phones),)
+
+    def _with_numbers(self, key: str) -> Phones:
+        phones: Phones = ()
+        for digits, ending, letters in _RUNS.findall(key):
+            if letters:
+                phones += self._said([letters])
+            elif ending.endswith("s"):
+                phones += with_s(self._said(number_words(digits)))
+            else:
+                phones += self._said((ordinal_words if ending else number_words)(digits))
+        return phones
+
+    def _said(self, words: Iterable[str]) -> Phones:
+        return tuple(p for word in words for p in strong_forms(self.pronounce(word))[0].phones)
+
+    def _elided(self, key: str) -> Pronunciations:
+        """An apostrophe in place of a vowel takes a syllable away: `heav'n`, `mem'ry`."""
+        if not _ELIDED.search(key):
+            return ()
+        for whole in (_ELIDED.sub(vowel, key) for vowel in "eoaiu"):
+            if found := self._listed(whole) or self._derived(whole, depth=1):
+                fullest = max(found, key=lambda sound: len(sound.vowels))
+                return (fullest.elided(),)
+        return ()
 
     def _derived(self, key: str, depth: int) -> Pronunciations:
-        for stem, change in _stems(key) if depth else ():
+        for stem, change in derivations(key) if depth else ():
             if len(stem) > 2 or "'" in key:
                 found = self._listed(stem) or self._derived(stem, depth - 1)
                 if found:
@@ -81,65 +108,30 @@ class Pronouncer:
         """The first part takes the main stress, as in `bloodlust`."""
         for cut in sorted(range(4, len(key) - 3), key=lambda cut: abs(2 * cut - len(key))):
             if (first := self._listed(key[:cut])) and (second := self._listed(key[cut:])):
-                lesser = ([phone.replace("1", "2") for phone in each.phones] for each in second)
-                return tuple(Pronunciation((*first[0].phones, *phones)) for phones in lesser)
+                start = strong_forms(first)[0].phones
+                lesser = ([p.replace("1", "2") for p in s.phones] for s in strong_forms(second))
+                return tuple(Pronunciation((*start, *phones)) for phones in lesser)
         return ()
 
 
-def is_pronounceable(key: str) -> bool:
+def is_pronounceable(word: str) -> bool:
     """False for a word in another script, whose guessed pronunciation means nothing."""
-    return re.search("[a-z0-9]", fold_accents(key)) is not None
+    return re.search("[a-z0-9]", fold_accents(word_key(word))) is not None
 
 
-def _stems(key: str) -> Iterator[tuple[str, Callable[[Phones], Phones]]]:
-    """Words that this one may be made of, each with the change that gives this one's phones."""
-    if key.endswith("in"):
-        yield f"{key}g", lambda phones: (*phones[:-1], "N")
-    for british, american in _BRITISH:
-        if british in key[2:]:
-            yield key.replace(british, american), tuple
-    if (single := re.sub(r"(.)\1$", r"\1", key)) != key:
-        yield single, tuple
-    for ending, change in (
-        ("'s", _with_s),
-        ("s", _with_s),
-        ("es", _with_s),
-        ("'d", _with_d),
-        ("ed", _with_d),
-    ):
-        yield from ((stem, change) for stem in _without(key, ending))
-    for ending, added in _SUFFIXES.items():
-        yield from ((stem, _adding("", added)) for stem in _without(key, ending))
-    for start, added in _PREFIXES.items():
-        if key.startswith(start) and len(key) > len(start) + 3:
-            yield key[len(start) :], _adding(added, "")
+def strong_forms(sounds: Sequence[Pronunciation]) -> list[Pronunciation]:
+    """Those that a line can end on. `can` rhymes with `man`, though it is often sung as `c'n`."""
+    return [sound for sound in sounds if sound.is_stressed]
 
 
-def _without(key: str, ending: str) -> list[str]:
-    """`hoped` may be from `hope`, `hopped` from `hop`, and `happier` from `happy`."""
-    if not key.endswith(ending) or len(stem := key[: -len(ending)]) < 2:
-        return []
-    if stem.endswith("i") and ending != "s":
-        return [f"{stem[:-1]}y", stem]
-    if ending[0] not in "aeiy":
-        return [stem]
-    return [stem, stem[:-1]] if stem[-1] == stem[-2] else [f"{stem}e", stem]
+def sung_words(line: str) -> list[str | None]:
+    """Each word as `pronounce` should get it, with None for a blank.
 
-
-def _adding(before: str, after: str) -> Callable[[Phones], Phones]:
-    return lambda phones: (*before.split(), *phones, *after.split())
-
-
-def _with_s(phones: Phones) -> Phones:
-    if phones[-1] in _SIBILANTS:
-        return (*phones, "IH0", "Z")
-    return (*phones, "S" if phones[-1] in _VOICELESS else "Z")
-
-
-def _with_d(phones: Phones) -> Phones:
-    if phones[-1] in ("T", "D"):
-        return (*phones, "IH0", "D")
-    return (*phones, "T" if phones[-1] in _VOICELESS else "D")
+    In a line of several words that is all in capitals, they do not show initials.
+    """
+    tokens = tokenize(line)
+    keeps_case = len(tokens) == 1 or not line.isupper()
+    return [key and (line[start:end] if keeps_case else key) for key, start, end in tokens]
 
 
 @cache

@@ -2,14 +2,19 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, cycle, pairwise
+from itertools import count, cycle, islice, pairwise
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from blankverse.phonetics.g2p import is_pronounceable, pronounce
+import numpy as np
+
+from blankverse.phonetics.g2p import is_pronounceable, pronounce, strong_forms, sung_words
+from blankverse.phonetics.rhyme import Pronunciation
+from blankverse.phonetics.sung_rhyme import NO_RHYME, Endings
 from blankverse.text.tokenizer import tokenize
 
-_RHYME_WINDOW_LINES = 8
+_RHYME_WINDOW_LINES, _SLANT_WINDOW_LINES = 8, 4
+"""A slant rhyme is heard over fewer lines than a perfect one."""
 
 
 class Scansion(NamedTuple):
@@ -18,23 +23,26 @@ class Scansion(NamedTuple):
     end_word: str
     """Empty if the line ends with a blank."""
     rhyme: str
-    """Nearby lines that rhyme share a letter. It is in lower case for a near rhyme."""
+    """Nearby lines that rhyme share a letter. It is in lower case if the rhyme is not perfect."""
 
 
-class _Ending(NamedTuple):
-    perfect: set[tuple[str, ...]]
-    near: set[tuple[str, ...]]
+class _LineEnd(NamedTuple):
+    sounds: list[Pronunciation]
     letter: str
 
 
 def scan(lines: Iterable[str]) -> Iterator[Scansion]:
-    recent, new_letters = deque[_Ending](maxlen=_RHYME_WINDOW_LINES), cycle(ascii_uppercase)
+    recent, new_letters = deque[_LineEnd](maxlen=_RHYME_WINDOW_LINES), cycle(ascii_uppercase)
     for line in lines:
-        tokens = tokenize(line)
-        syllables = sum(_syllables(token.key) for token in tokens)
-        key, start, end = tokens[-1] if tokens else (None, 0, 0)
-        rhyme = _rhyme_letter(key, recent, new_letters) if key and is_pronounceable(key) else ""
-        yield Scansion(syllables, line[start:end] if key else "", rhyme)
+        words, rhyme, end_word = sung_words(line), "", ""
+        if words and (last := words[-1]):
+            _, start, end = tokenize(line)[-1]
+            end_word = line[start:end]
+            if is_pronounceable(last):
+                sounds = strong_forms(pronounce(last))
+                rhyme = _rhyme_letter(sounds, recent) or next(new_letters)
+                recent.appendleft(_LineEnd(sounds, rhyme.upper()))
+        yield Scansion(sum(map(_syllables, words)), end_word, rhyme)
 
 
 def lines_in_couplets(end_words: Sequence[str | None]) -> int:
@@ -42,23 +50,24 @@ def lines_in_couplets(end_words: Sequence[str | None]) -> int:
 
     Three lines with one rhyme are no couplet, as such a run often goes on.
     """
-    sounds = [{each.near_rhyme for each in pronounce(key)} if key else set() for key in end_words]
+    strong = (strong_forms(pronounce(key)) if key else [] for key in end_words)
+    sounds = [{each.near_rhyme for each in own} for own in strong]
     rhymes = [bool(own & following) for own, following in pairwise([*sounds, set(), set()])]
     return next(row for row in count(0, 2) if not rhymes[row] or rhymes[row + 1])
 
 
-def _syllables(key: str | None) -> int:
-    if key is None:
+def _syllables(word: str | None) -> int:
+    if word is None:
         return 1
-    return len(pronounce(key)[0].vowels) if is_pronounceable(key) else 0
+    return len(pronounce(word)[0].vowels) if is_pronounceable(word) else 0
 
 
-def _rhyme_letter(key: str, recent: deque[_Ending], new_letters: Iterator[str]) -> str:
-    """The word's rhyme letter. The word is also added to the front of `recent`."""
-    sounds = pronounce(key)
-    perfect, near = {sound.rhyme for sound in sounds}, {sound.near_rhyme for sound in sounds}
-    matches = [ending.letter for ending in recent if ending.perfect & perfect]
-    matches += [ending.letter.lower() for ending in recent if ending.near & near]
-    letter = matches[0] if matches else next(new_letters)
-    recent.appendleft(_Ending(perfect, near, letter.upper()))
-    return letter
+def _rhyme_letter(sounds: list[Pronunciation], recent: Sequence[_LineEnd]) -> str:
+    """That of the nearest perfect rhyme, or else of the strongest sung one, or else none."""
+    rhymes = {sound.rhyme for sound in sounds}
+    for line in recent:
+        if any(sound.rhyme in rhymes for sound in line.sounds):
+            return line.letter
+    near = [(s, line.letter) for line in islice(recent, _SLANT_WINDOW_LINES) for s in line.sounds]
+    scores = Endings.of([sound for sound, _ in near]).scores(Endings.of(sounds))
+    return near[int(np.argmax(scores))][1].lower() if (scores > NO_RHYME).any() else ""

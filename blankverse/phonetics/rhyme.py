@@ -3,60 +3,84 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-_MANNERS = {
-    **dict.fromkeys("P B T D K G".split(), "stop"),
-    **dict.fromkeys("F V TH DH S Z SH ZH CH JH".split(), "fricative"),
-    **dict.fromkeys("M N NG".split(), "nasal"),
-}
+from blankverse.phonetics.phones import MANNERS, Phones, is_vowel
+
+_STRESS_AS_DIGITS = str.maketrans("x", "1")
 
 
 class Pronunciation(NamedTuple):
-    phones: tuple[str, ...]
-    """ARPAbet. A vowel ends with its stress: 0 for none, 1 primary and 2 secondary."""
+    phones: Phones
 
     @property
     def vowels(self) -> list[str]:
         return [phone for phone in self.phones if phone[-1] in "012"]
 
     @property
-    def stress(self) -> str:
-        """One digit for each syllable. Secondary stress counts as 1, so `paradise` is 101."""
-        return "".join(["0" if vowel[-1] == "0" else "1" for vowel in self.vowels])
+    def is_stressed(self) -> bool:
+        return any(phone[-1] in "12" for phone in self.phones)
 
     @property
-    def rhyme(self) -> tuple[str, ...]:
-        """The phones from the last stressed vowel on, or from the last vowel if none is."""
-        last_vowel = None
+    def stress_pattern(self) -> str:
+        """A 1, a 0 or an x for each syllable. An x is a lesser stress, which is sung either way."""
+        return "".join([vowel[-1] for vowel in self.vowels]).replace("2", "x")
+
+    @property
+    def stress(self) -> str:
+        """One digit for each syllable. A lesser stress counts as 1, so `paradise` is 101."""
+        return self.stress_pattern.translate(_STRESS_AS_DIGITS)
+
+    @property
+    def rhyme(self) -> Phones:
+        """The phones from the last stressed vowel on. A weak form has none."""
         for place in range(len(self.phones) - 1, -1, -1):
             if self.phones[place][-1] in "12":
-                return tuple(map(_plain, self.phones[place:]))
-            if last_vowel is None and self.phones[place][-1] == "0":
-                last_vowel = place
-        first, *rest = self.phones[last_vowel:]
-        return (first[:-1], *map(_plain, rest))
+                return tuple(map(unstressed, self.phones[place:]))
+        return ()
 
     @property
-    def vowel_rhyme(self) -> tuple[str, ...]:
+    def vowel_rhyme(self) -> Phones:
         """The rhyme's vowels alone: `lonely` and `smoky`."""
-        return tuple(filter(_is_vowel, self.rhyme))
+        return tuple(filter(is_vowel, self.rhyme))
 
     @property
-    def near_rhyme(self) -> tuple[str, ...]:
-        """The rhyme's vowels, and the kind of consonant after the first: `time` and `line`."""
-        rhyme = self.rhyme
-        after = rhyme[1] if len(rhyme) > 1 and not _is_vowel(rhyme[1]) else ""
-        return (*filter(_is_vowel, rhyme), _MANNERS.get(after, after))
+    def near_rhyme(self) -> Phones:
+        """The rhyme's vowels, and the kind of consonant after the last: `time` and `line`."""
+        rhyme, manner = self.rhyme, ""
+        for phone in reversed(rhyme):
+            if is_vowel(phone):
+                break
+            manner = MANNERS[phone]
+        return (*filter(is_vowel, rhyme), manner)
 
-    def last_vowels(self, count: int) -> tuple[str, ...]:
-        """For a rhyme over several syllables: `paradise` and `satellite`."""
-        return tuple(map(_plain, self.vowels[-count:]))
+    @property
+    def near_rhymes(self) -> list[Phones]:
+        """Its own `near_rhyme`, and those that add or drop the consonants: `you` and `truth`."""
+        *vowels, own = self.near_rhyme
+        return [(*vowels, manner) for manner in ("", *([own] if own else {*MANNERS.values()}))]
 
+    def last_vowels(self, count: int) -> tuple[Phones, bool]:
+        """For a rhyme over several syllables, with whether the first has the main stress."""
+        vowels = self.vowels[-count:]
+        return tuple(map(unstressed, vowels)), vowels[0][-1] == "1"
 
-def _is_vowel(plain_phone: str) -> bool:
-    return plain_phone[0] in "AEIOUə"
+    def stressed(self) -> "Pronunciation":
+        """Itself if it has a stress, and otherwise with one on its first vowel."""
+        if self.is_stressed:
+            return self
+        return Pronunciation(tuple(" ".join(self.phones).replace("0", "1", 1).split()))
+
+    def elided(self) -> "Pronunciation":
+        """Without the first weak vowel after the stress."""
+        stresses = [phone[-1] for phone in self.phones]
+        first = stresses.index("1") if "1" in stresses else len(stresses)
+        if "0" not in stresses[first:]:
+            return self
+        place = stresses.index("0", first)
+        kept = ["R"] if self.phones[place] == "ER0" else []
+        return Pronunciation((*self.phones[:place], *kept, *self.phones[place + 1 :]))
 
 
 @lru_cache(maxsize=128)
-def _plain(phone: str) -> str:
-    """Drop the stress mark, and merge the two weak vowels, which the dictionary mixes freely."""
-    return "ə" if phone in ("AH0", "IH0") else phone.rstrip("012")
+def unstressed(phone: str) -> str:
+    """Drop the stress mark, and merge the weak vowels that the dictionary mixes freely."""
+    return "ə" if phone in ("AH0", "IH0", "EH0", "UH0") else phone.rstrip("012")

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from blankverse.audio.recording import Recording, naming_errors
 from blankverse.errors import BlankverseError, DeadlineError, FileError, SongNotFoundError
 from blankverse.finder import WordFinder
-from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Suggestion
+from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Rhymes, Suggestion
 from blankverse.request import Audio, Request, Section, SongId, check_options
 from blankverse.rpc import status, wire
 from blankverse.v1 import blankverse_pb2 as api
@@ -75,6 +75,10 @@ class Client(WordFinder):
         with naming_errors(song.value if isinstance(song, SongId) else song):
             words = self._call(self._stub.GetSong, message).favoured_words
         return [wire.read(word, Suggestion) for word in words]
+
+    def _rhymes(self, word: str, n: int, explicit: bool) -> Rhymes:
+        message = api.FindRhymesRequest(word=word, n=n, explicit=explicit)
+        return wire.read(self._call(self._stub.FindRhymes, message), Rhymes)
 
     def analyze_sheet(self, text: str, *, key: str | None = None) -> list[AnalyzedSheet]:
         message = api.AnalyzeSheetRequest(text=wire.encodable(text), key=key)

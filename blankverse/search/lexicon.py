@@ -44,8 +44,8 @@ class Lexicon:
 
     @cached_property
     def filters(self) -> FilterIndex:
-        keys = list(map(fold_accents, self.words.keys))
-        return FilterIndex(keys, lambda row: pronounce(keys[row]), is_private=self._are_own)
+        keys, spellings = list(map(fold_accents, self.words.keys)), self.words.spellings
+        return FilterIndex(keys, lambda row: pronounce(spellings[row]), is_private=self._are_own)
 
     @cached_property
     def names(self) -> Mask:
@@ -85,11 +85,12 @@ class Lexicon:
         contributions: Sequence[float] = (0.0,) * 4,
     ) -> Suggestion:
         word, atypical, stress, rarity = self._description(row)
+        kind = None
         if matches.pronunciations is not None:
-            stress = self.filters.pronunciation(row, matches).stress
+            stress, kind = self.filters.sound(row, matches)
         music, left, right, theme, *verse = contributions
         described = word, round(score, 4), atypical, len(stress), stress, rarity
-        return Suggestion(*described, left, right, music, theme, True, sum(verse, 0.0))
+        return Suggestion(*described, left, right, music, theme, True, sum(verse, 0.0), kind)
 
     def unranked_rhymes(
         self, request: Request, score: float, replaced: str | None
@@ -102,9 +103,18 @@ class Lexicon:
         matches = index.matching(filters, np.ones(len(index.keys), bool))
         rows = (row for row in matches.rows() if language.stem(index.keys[row]) != stem)
         return [
-            Suggestion(index.keys[row], score, True, len(stress), stress, 1.0, ranked=False)
+            Suggestion(
+                index.keys[row],
+                score,
+                True,
+                len(stress),
+                stress,
+                1.0,
+                ranked=False,
+                rhyme_kind=kind,
+            )
             for row in islice(rows, request.offset + request.n)
-            for stress in [index.pronunciation(row, matches).stress]
+            for stress, kind in [index.sound(row, matches)]
         ]
 
     @cached_property
@@ -126,8 +136,8 @@ class Lexicon:
 
     def _describe(self, row: int) -> tuple[str, bool, str, float]:
         """Its spelling, whether it is atypical, its usual stress and its rarity."""
-        key = self.word(row).key
-        stress = pronounce(key)[0].stress if is_pronounceable(key) else ""
+        word = self.words.spellings[row]
+        stress = pronounce(word)[0].stress if is_pronounceable(word) else ""
         rarity = math.log(1 + self._ranks[row]) / math.log(1 + len(self._bundle.lstm_words))
         atypical = bool(self.words.atypical[row])
-        return self.words.spellings[row], atypical, stress, round(min(rarity, 1.0), 2)
+        return word, atypical, stress, round(min(rarity, 1.0), 2)

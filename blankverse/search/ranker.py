@@ -10,7 +10,6 @@ from blankverse.arrays import Floats
 from blankverse.backend import Backend
 from blankverse.messages import Blank, Suggestion
 from blankverse.model.bundle import Bundle
-from blankverse.model.word_table import WordTable
 from blankverse.phonetics.filters import Matches
 from blankverse.request import Request
 from blankverse.search import own_words
@@ -21,6 +20,9 @@ from blankverse.search.replacement import replacement_candidates
 from blankverse.search.rerank import Ranked, Reranker, Shortlist
 from blankverse.text.draft import Gap
 from blankverse.text.tokenizer import word_key
+
+_RHYME_WEIGHT = 1.0
+"""Logits for each unit of a sung rhyme's score."""
 
 
 class Candidates(NamedTuple):
@@ -40,9 +42,9 @@ class Prepared(NamedTuple):
 
 
 class Ranker:
-    def __init__(self, bundle: Bundle, words: WordTable, backend: Backend) -> None:
-        self.backend, self.lexicon = backend, Lexicon(bundle, words)
-        self._queries = QueryBuilder(bundle, words)
+    def __init__(self, bundle: Bundle, lexicon: Lexicon, backend: Backend) -> None:
+        self.backend, self.lexicon = backend, lexicon
+        self._queries = QueryBuilder(bundle, lexicon.words)
         self._reranker = Reranker(backend.index, self._queries.logit)
         self._own_words = own_words.OwnWords(bundle, self.lexicon, backend, self._queries)
 
@@ -76,6 +78,8 @@ class Ranker:
         if gap.replaces:
             allowed = words.lexicon.allowed(request) if among is None else among
             among, bonus = replacement_candidates(words.lexicon, gap.replaces, allowed, size)
+        if (strengths := words.matches.rhyme_strengths()) is not None:
+            bonus = _RHYME_WEIGHT * strengths + (0 if bonus is None else bonus)
         query, only = (
             self._queries.for_blank(terms, request.surprise),
             WordFilter(request.explicit, among),

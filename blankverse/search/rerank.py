@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from blankverse.arrays import Floats
+import numpy as np
+
+from blankverse.arrays import Floats, Ids
 from blankverse.search.index import Hits, Search, WordFilter, WordIndex
 from blankverse.search.lexicon import Lexicon
 from blankverse.text.context import Context
@@ -14,6 +16,8 @@ from blankverse.text.tokenizer import fold_accents
 _SAME_STEM_PENALTY = 1.0
 _JUST_USED_PENALTY = 4.0
 _JUST_USED_WORDS = 40
+_MIN_FETCHED_WITH_BONUS = 330
+"""Enough for all the close replacements of a word, and for most lists of sung rhymes."""
 
 Ranked = list[tuple[int, float]]
 """Rows of the word vectors with their scores, the best first."""
@@ -29,13 +33,20 @@ class Shortlist(NamedTuple):
     """How many words lie up to the end of the requested page."""
     context: Context
     bonus: Floats | None = None
-    """Logits to add to each word. With a bonus, every word that the filter allows is fetched."""
+    """Logits to add to each word that `only.among` allows."""
 
     def search(self, attempt: int) -> Search:
-        count = (self.size + self.size // 2 + 2) << attempt
-        if self.bonus is not None and self.only.among is not None:
-            count = int(self.only.among.sum()) + 1
-        return Search(self.query, count, self.only)
+        count = self.size + self.size // 2 + 2
+        if self.bonus is not None:
+            count = max(count, _MIN_FETCHED_WITH_BONUS)
+        return Search(self.query, count << attempt, self.only)
+
+    def largest_bonus(self, without: Ids) -> float:
+        if self.bonus is None or self.only.among is None:
+            return 0.0
+        others = self.only.among.copy()
+        others[without] = False
+        return float(self.bonus[others].max(initial=-np.inf))
 
 
 class Reranker:
@@ -45,8 +56,8 @@ class Reranker:
     def rank(self, shortlists: Sequence[Shortlist]) -> list[Ranked]:
         """Search for all at once, and again with twice the words wherever that gave too few.
 
-        Penalties only lower scores. So a list is final once its last word still beats every word
-        that was not fetched, and its order never depends on its length.
+        Penalties only lower scores. So a list is final once its last word beats every word that
+        was not fetched, whatever its bonus, and the order never depends on the list's length.
         """
         final, attempt = dict[int, Ranked](), 0
         while pending := [number for number in range(len(shortlists)) if number not in final]:
@@ -54,7 +65,8 @@ class Reranker:
             found = zip(pending, searches, self._index.search(searches), strict=True)
             for number, search, hits in found:
                 ranked = self.rerank(shortlists[number], hits)
-                if len(hits.rows) < search.n or ranked[-1][1] >= hits.scores[-1]:
+                bonus = self._logit * shortlists[number].largest_bonus(without=hits.rows)
+                if len(hits.rows) < search.n or ranked[-1][1] >= hits.scores[-1] + bonus:
                     final[number] = ranked
             attempt += 1
         return [final[number] for number in range(len(shortlists))]

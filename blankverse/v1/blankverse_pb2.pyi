@@ -52,6 +52,7 @@ class CompleteRequest(_message.Message):
     AFTER_FIELD_NUMBER: _builtins.int
     MY_WORDS_FIELD_NUMBER: _builtins.int
     FAST_FIELD_NUMBER: _builtins.int
+    SUNG_RHYME_FIELD_NUMBER: _builtins.int
     line: _builtins.str
     """Such as "The ___ in my heart", or "The [fire] in my heart" to replace a word.
     At most 2,000 characters and 50 blanks.
@@ -89,7 +90,7 @@ class CompleteRequest(_message.Message):
     syllables: _builtins.int
     """Only words of this many syllables."""
     stress: _builtins.str
-    """Only words with this stress, a digit a syllable: "01" for "away"."""
+    """Only words with this stress, a digit a syllable: "01" for "away". An "x" is either."""
     starts_with: _builtins.str
     """Only words that begin with these letters."""
     exclude: _builtins.str
@@ -102,6 +103,8 @@ class CompleteRequest(_message.Message):
     """The writer's own names and slang, at most 100. They are ranked with the model's words."""
     fast: _builtins.bool
     """Whether to use the LSTMs alone. That is quicker, but its words make less sense."""
+    sung_rhyme: _builtins.str
+    """Only perfect and slant rhymes of this word or phrase, ranked by sense and rhyme together."""
     @_builtins.property
     def start(self) -> _duration_pb2.Duration:
         """Where in the song to start listening."""
@@ -139,10 +142,11 @@ class CompleteRequest(_message.Message):
         after: _builtins.str = ...,
         my_words: _builtins.str = ...,
         fast: _builtins.bool = ...,
+        sung_rhyme: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "duration", b"duration", "key", b"key", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise", "syllables", b"syllables"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "after", b"after", "before", b"before", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "chords", b"chords", "duration", b"duration", "exclude", b"exclude", "explicit", b"explicit", "fast", b"fast", "key", b"key", "line", b"line", "multi_rhyme", b"multi_rhyme", "music_strength", b"music_strength", "my_words", b"my_words", "n", b"n", "near_rhyme", b"near_rhyme", "offset", b"offset", "rhyme", b"rhyme", "song_id", b"song_id", "start", b"start", "starts_with", b"starts_with", "stress", b"stress", "surprise", b"surprise", "syllables", b"syllables", "theme", b"theme", "vowel_rhyme", b"vowel_rhyme"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "after", b"after", "before", b"before", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "chords", b"chords", "duration", b"duration", "exclude", b"exclude", "explicit", b"explicit", "fast", b"fast", "key", b"key", "line", b"line", "multi_rhyme", b"multi_rhyme", "music_strength", b"music_strength", "my_words", b"my_words", "n", b"n", "near_rhyme", b"near_rhyme", "offset", b"offset", "rhyme", b"rhyme", "song_id", b"song_id", "start", b"start", "starts_with", b"starts_with", "stress", b"stress", "sung_rhyme", b"sung_rhyme", "surprise", b"surprise", "syllables", b"syllables", "theme", b"theme", "vowel_rhyme", b"vowel_rhyme"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__blend_share: _TypeAlias = _typing.Literal["blend_share"]  # noqa: Y015
     _WhichOneofArgType__blend_share: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share"]  # noqa: Y015
@@ -269,6 +273,7 @@ class Suggestion(_message.Message):
     THEME_FIELD_NUMBER: _builtins.int
     RANKED_FIELD_NUMBER: _builtins.int
     VERSE_FIELD_NUMBER: _builtins.int
+    RHYME_KIND_FIELD_NUMBER: _builtins.int
     word: _builtins.str
     """As it would be written."""
     score: _builtins.float
@@ -293,6 +298,8 @@ class Suggestion(_message.Message):
     """False for a dictionary word that fills up a rhyme list, and that the model does not know."""
     verse: _builtins.float
     """What the transformer, which reads the whole verse, gave to the score. It is 0 with fast."""
+    rhyme_kind: _builtins.str
+    """For a sung rhyme: "perfect", "near", "vowel", "unstressed" or "slant"."""
     def __init__(
         self,
         *,
@@ -308,14 +315,109 @@ class Suggestion(_message.Message):
         theme: _builtins.float = ...,
         ranked: _builtins.bool = ...,
         verse: _builtins.float = ...,
+        rhyme_kind: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_rhyme_kind", b"_rhyme_kind", "rhyme_kind", b"rhyme_kind"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rhyme_kind", b"_rhyme_kind", "atypical", b"atypical", "left", b"left", "music", b"music", "ranked", b"ranked", "rarity", b"rarity", "rhyme_kind", b"rhyme_kind", "right", b"right", "score", b"score", "stress", b"stress", "syllables", b"syllables", "theme", b"theme", "verse", b"verse", "word", b"word"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__rhyme_kind: _TypeAlias = _typing.Literal["rhyme_kind"]  # noqa: Y015
+    _WhichOneofArgType__rhyme_kind: _TypeAlias = _typing.Literal["_rhyme_kind", b"_rhyme_kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rhyme_kind) -> _WhichOneofReturnType__rhyme_kind | None: ...
+
+Global___Suggestion: _TypeAlias = Suggestion  # noqa: Y015
+
+@_typing.final
+class FindRhymesRequest(_message.Message):
+    """What to find the rhymes of."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORD_FIELD_NUMBER: _builtins.int
+    N_FIELD_NUMBER: _builtins.int
+    EXPLICIT_FIELD_NUMBER: _builtins.int
+    word: _builtins.str
+    """A word or a phrase, of at most 200 characters."""
+    n: _builtins.int
+    """The most words in a group, from 1 to 1,000. The default is 20."""
+    explicit: _builtins.bool
+    """Whether profanity may be offered."""
+    def __init__(
+        self,
+        *,
+        word: _builtins.str = ...,
+        n: _builtins.int | None = ...,
+        explicit: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_n", b"_n", "n", b"n"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_n", b"_n", "explicit", b"explicit", "n", b"n", "word", b"word"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__n: _TypeAlias = _typing.Literal["n"]  # noqa: Y015
+    _WhichOneofArgType__n: _TypeAlias = _typing.Literal["_n", b"_n"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__n) -> _WhichOneofReturnType__n | None: ...
+
+Global___FindRhymesRequest: _TypeAlias = FindRhymesRequest  # noqa: Y015
+
+@_typing.final
+class Rhymes(_message.Message):
+    """A word's rhymes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORD_FIELD_NUMBER: _builtins.int
+    GROUPS_FIELD_NUMBER: _builtins.int
+    word: _builtins.str
+    """What was asked for."""
+    @_builtins.property
+    def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___RhymeGroup]:
+        """By kind, the perfect rhymes first, and then by syllables."""
+
+    def __init__(
+        self,
+        *,
+        word: _builtins.str = ...,
+        groups: _abc.Iterable[Global___RhymeGroup] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["atypical", b"atypical", "left", b"left", "music", b"music", "ranked", b"ranked", "rarity", b"rarity", "right", b"right", "score", b"score", "stress", b"stress", "syllables", b"syllables", "theme", b"theme", "verse", b"verse", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["groups", b"groups", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Suggestion: _TypeAlias = Suggestion  # noqa: Y015
+Global___Rhymes: _TypeAlias = Rhymes  # noqa: Y015
+
+@_typing.final
+class RhymeGroup(_message.Message):
+    """The rhymes of one kind and length."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    SYLLABLES_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """As a suggestion's rhyme_kind."""
+    syllables: _builtins.int
+    """How many each word has."""
+    @_builtins.property
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Strong rhymes and common words come first."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        syllables: _builtins.int = ...,
+        words: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "syllables", b"syllables", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RhymeGroup: _TypeAlias = RhymeGroup  # noqa: Y015
 
 @_typing.final
 class BatchCompleteRequest(_message.Message):
@@ -725,7 +827,7 @@ class SheetLine(_message.Message):
     syllables: _builtins.int
     """The number of syllables. A blank counts as one."""
     rhyme: _builtins.str
-    """Its letter in the rhyme scheme: in lower case for a near rhyme."""
+    """Its letter in the rhyme scheme: in lower case if the rhyme is not perfect."""
     end_word: _builtins.str
     """Its last word; empty if that is a blank."""
     @_builtins.property

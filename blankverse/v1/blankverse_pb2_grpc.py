@@ -49,6 +49,11 @@ class BlankverseStub:
                 request_serializer=blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteRequest.SerializeToString,
                 response_deserializer=blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteResponse.FromString,
                 _registered_method=True)
+        self.FindRhymes = channel.unary_unary(
+                '/blankverse.v1.Blankverse/FindRhymes',
+                request_serializer=blankverse_dot_v1_dot_blankverse__pb2.FindRhymesRequest.SerializeToString,
+                response_deserializer=blankverse_dot_v1_dot_blankverse__pb2.Rhymes.FromString,
+                _registered_method=True)
         self.UploadSong = channel.stream_unary(
                 '/blankverse.v1.Blankverse/UploadSong',
                 request_serializer=blankverse_dot_v1_dot_blankverse__pb2.UploadSongRequest.SerializeToString,
@@ -98,6 +103,13 @@ class BlankverseServicer:
 
     def BatchComplete(self, request, context):
         """Completes several lines with one model. A bad request fails alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindRhymes(self, request, context):
+        """Lists a word's rhymes by kind and syllables, with no line.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -157,6 +169,11 @@ def add_BlankverseServicer_to_server(servicer, server):
                     servicer.BatchComplete,
                     request_deserializer=blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteRequest.FromString,
                     response_serializer=blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteResponse.SerializeToString,
+            ),
+            'FindRhymes': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindRhymes,
+                    request_deserializer=blankverse_dot_v1_dot_blankverse__pb2.FindRhymesRequest.FromString,
+                    response_serializer=blankverse_dot_v1_dot_blankverse__pb2.Rhymes.SerializeToString,
             ),
             'UploadSong': grpc.stream_unary_rpc_method_handler(
                     servicer.UploadSong,
@@ -248,6 +265,33 @@ class Blankverse:
             '/blankverse.v1.Blankverse/BatchComplete',
             blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteRequest.SerializeToString,
             blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindRhymes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/blankverse.v1.Blankverse/FindRhymes',
+            blankverse_dot_v1_dot_blankverse__pb2.FindRhymesRequest.SerializeToString,
+            blankverse_dot_v1_dot_blankverse__pb2.Rhymes.FromString,
             options,
             channel_credentials,
             insecure,

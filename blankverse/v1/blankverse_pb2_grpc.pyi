@@ -25,6 +25,8 @@ class BlankverseStub:
     """Offers words for each blank of a line, or for its end if it has none."""
     BatchComplete: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.BatchCompleteRequest, _blankverse_pb2.BatchCompleteResponse]
     """Completes several lines with one model. A bad request fails alone."""
+    FindRhymes: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.FindRhymesRequest, _blankverse_pb2.Rhymes]
+    """Lists a word's rhymes by kind and syllables, with no line."""
     UploadSong: _grpc.StreamUnaryMultiCallable[_blankverse_pb2.UploadSongRequest, _blankverse_pb2.Song]
     """Takes a recording in chunks. Once this returns, the song is sure to end READY or FAILED."""
     GetSong: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.GetSongRequest, _blankverse_pb2.Song]
@@ -61,6 +63,14 @@ class BlankverseServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _blankverse_pb2.BatchCompleteResponse:
         """Completes several lines with one model. A bad request fails alone."""
+
+    @_abc_1.abstractmethod
+    def FindRhymes(
+        self,
+        request: _blankverse_pb2.FindRhymesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _blankverse_pb2.Rhymes:
+        """Lists a word's rhymes by kind and syllables, with no line."""
 
     @_abc_1.abstractmethod
     def UploadSong(

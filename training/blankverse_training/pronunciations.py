@@ -10,27 +10,30 @@ from pathlib import Path
 from blankverse.atomic import atomic_path
 from blankverse.files import read_text
 from blankverse.phonetics.dictionary import PATH
+from blankverse.phonetics.phones import Phones
 from blankverse.text.content_filter import ENGLISH_FILTER
 from blankverse.text.tokenizer import word_keys
 from blankverse_training.data.offered_words import english_spelling
+from blankverse_training.phonetics.sung_forms import sung_entries
 
 
 def main(cmudict: Path) -> None:
-    sounds: dict[str, dict[str, None]] = defaultdict(dict)
+    spoken = defaultdict[str, list[Phones]](list)
     for row in read_text(cmudict).splitlines():
         spelling, _, phones = row.partition("#")[0].strip().partition(" ")
         word = spelling.partition("(")[0]
-        if word.endswith("y") and "1" in phones:
-            # CMU stresses some of these endings, so that `starry` would rhyme with `me`.
-            phones = phones.removesuffix("IY2") + "IY0" * phones.endswith("IY2")
         if word_keys(word) == [word.strip("'")] and any(map(str.isdigit, phones)):
-            sounds[word.strip("'")][phones] = None
+            spoken[word.strip("'")].append(tuple(phones.split()))
+    plain = set(filter(_is_plain, spoken))
     with atomic_path(PATH) as path, path.open("w", newline="\n") as file:
-        for key in sorted(sounds):
-            # Most of CMU's entries are surnames. A `+` marks the plain words, which may be offered.
-            offensive = ENGLISH_FILTER.is_slur(key) or ENGLISH_FILTER.is_profane(key)
-            plain = english_spelling(key, 0, 1) == key and not offensive
-            file.write(f"{key}\t{'+' * plain}\t{'|'.join(sounds[key])}\n")
+        for key, sounds in sorted(sung_entries(spoken, plain).items()):
+            file.write(f"{key}\t{'+' * (key in plain)}\t{'|'.join(map(' '.join, sounds))}\n")
+
+
+def _is_plain(key: str) -> bool:
+    """Whether it may be offered. Most of CMU's entries are surnames."""
+    offensive = ENGLISH_FILTER.is_slur(key) or ENGLISH_FILTER.is_profane(key)
+    return english_spelling(key, 0, 1) == key and not offensive
 
 
 if __name__ == "__main__":

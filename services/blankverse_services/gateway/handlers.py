@@ -59,6 +59,12 @@ class Handlers:
                 response.results.add(completion=wire.completion_message(reply))
         return response
 
+    def FindRhymes(self, message: api.FindRhymesRequest) -> api.Rhymes:
+        options = wire.given_fields(message)
+        with self._models.pinned() as completer:
+            found = completer.rhymes(options.pop("word", ""), **options)
+        return api.Rhymes(**msgspec.to_builtins(found))
+
     def UploadSong(self, messages: Iterable[api.UploadSongRequest]) -> api.Song:
         with self._models.pinned() as completer:
             bundle = completer.bundle

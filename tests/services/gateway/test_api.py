@@ -67,6 +67,13 @@ def test_chords_sheets_and_neighbours_are_the_embedded_modes(client, shipped, cl
         client.complete(LINE, chords="Am what")
 
 
+def test_sung_rhymes_are_the_embedded_modes(client, shipped):
+    assert client.rhymes("hold me", n=5) == shipped.rhymes("hold me", n=5)
+    found, expected = (f.complete(LINE, sung_rhyme="time").blanks[0] for f in (client, shipped))
+    same_words(found.suggestions, expected.suggestions)
+    assert [s.rhyme_kind for s in found.suggestions] == [s.rhyme_kind for s in expected.suggestions]
+
+
 def test_filters_themes_and_blends_travel(client, shipped, clips):
     options = {"theme": "winter", "before": "Snow again", "audio": clips["calm"], "offset": 2}
     options |= {"blend": clips["harsh"], "blend_share": 0.2, "near_rhyme": "time", "syllables": 1}

@@ -1,0 +1,121 @@
+"""A graded rhyme score, learned from the line ends of songs.
+
+The score is a log-likelihood ratio: how much likelier two endings are as a rhyme than by chance.
+It is a sum over the parts of an ending. Each part has a table with a value for each two sounds.
+"""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from blankverse.arrays import Floats, Ids
+from blankverse.phonetics.phones import MANNERS, is_vowel, stable_hash
+from blankverse.phonetics.rhyme import Pronunciation, unstressed
+
+PATH = Path(__file__).with_name("rhyme_scores.safetensors")
+KINDS = ("perfect", "near", "vowel", "unstressed", "slant")
+NO_RHYME = -np.inf
+
+_VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW ə".split()
+_SYMBOLS = {phone: n for phones in (_VOWELS, MANNERS) for n, phone in enumerate(phones, 1)}
+SYMBOLS, SHAPES, PARTS = 1 + len(MANNERS), 4, 9
+_WEAK_SHAPE = 2
+"""The first of the shapes that end with a weak syllable."""
+_LIMITS, _LIMITS_ON_ONE_VOWEL = (1.0, 3.25), (0.0, 4.75)
+"""A rhyme's lowest score, and how far it may fall below the mean of what its two words score with
+themselves. A last, stressed vowel is held, so what follows it may differ more: `stone`, `cold`."""
+
+
+class Endings(NamedTuple):
+    """How some pronunciations end."""
+
+    parts: NDArray[np.uint8]
+    """(PARTS, pronunciations), from `ending_parts`."""
+    own_scores: Floats
+    """What each scores with itself. A weak form rhymes with nothing, so it has infinity."""
+    rhymes: Ids
+    """A hash of each one's perfect rhyme."""
+
+    @classmethod
+    def of(cls, sounds: Sequence[Pronunciation]) -> Self:
+        parts = np.array(list(map(ending_parts, sounds)), np.uint8).reshape(-1, PARTS).T.copy()
+        own_scores = _tables()[np.arange(PARTS)[:, None], parts, parts].sum(axis=0)
+        own_scores[[not sound.is_stressed for sound in sounds]] = np.inf
+        rhymes = np.array([stable_hash(sound.rhyme) for sound in sounds], np.int64)
+        return cls(parts, own_scores, rhymes)
+
+    def scores(self, targets: "Endings") -> Floats:
+        """Each one's best score with any target, or `NO_RHYME`. A perfect rhyme always passes."""
+        best = np.full(len(self.rhymes), NO_RHYME, np.float32)
+        for parts, own_score, rhyme in zip(targets.parts.T, *targets[1:], strict=True):
+            scores = sum(map(np.take, _tables()[np.arange(PARTS), parts], self.parts))
+            shortfalls = (self.own_scores + own_score) / 2 - scores
+            passes = (scores > _LIMITS[0]) & (shortfalls < _LIMITS[1])
+            if parts[0] < _WEAK_SHAPE * SYMBOLS:
+                vowel, last, (lowest, most) = (
+                    parts[0] % SYMBOLS,
+                    self.parts[0],
+                    _LIMITS_ON_ONE_VOWEL,
+                )
+                is_held = (last == vowel) | (last == vowel + SYMBOLS)
+                passes |= is_held & (scores > lowest) & (shortfalls < most)
+            np.maximum(best, scores, out=best, where=passes | (self.rhymes == rhyme))
+        return best
+
+
+@lru_cache(maxsize=2**10)
+def ending_parts(sound: Pronunciation) -> tuple[int, ...]:
+    """For each part, `SYMBOLS * shape + symbol`. The symbol is 0 where the word lacks that part.
+
+    The shape says how the word ends: on its main stress, on a lesser one, one weak syllable after a
+    stress, or more.
+    """
+    syllables: list[list[str]] = [[""]]  # Each is a vowel and the consonants up to the next one.
+    for phone in map(unstressed, sound.phones):
+        if is_vowel(phone):
+            syllables.append([])
+        syllables[-1].append(phone)
+    last, second, third, fourth = [*syllables[::-1], [""], [""], [""]][:4]
+    parts = [
+        last[0],
+        _first(last[1:]),
+        _first(last[:1:-1]),  # The last consonant, where there are several.
+        _first(second[:0:-1]),  # The consonant before the last vowel.
+        second[0],
+        second[0] and _first(second[1:]),
+        third[0],
+        third[0] and _first(third[1:]),
+        fourth[0],
+    ]
+    pattern = sound.stress_pattern
+    weak = len(pattern) - len(pattern.rstrip("0"))
+    shape = _WEAK_SHAPE + (weak > 1) if weak else int(pattern[-1] == "x")
+    return tuple(SYMBOLS * shape + _SYMBOLS.get(part, 0) for part in parts)
+
+
+def rhyme_kind(sound: Pronunciation, targets: Sequence[Pronunciation]) -> str:
+    """The first of `KINDS` that describes a rhyme."""
+    if any(sound.rhyme == target.rhyme for target in targets):
+        return "perfect"
+    if any(sound.near_rhyme in target.near_rhymes for target in targets):
+        return "near"
+    if any(sound.vowel_rhyme == target.vowel_rhyme for target in targets):
+        return "vowel"
+    vowel, others = sound.vowels[-1], {target.vowels[-1] for target in targets}
+    is_unstressed = any(vowel[:2] == o[:2] and (vowel[2] == "0") != (o[2] == "0") for o in others)
+    return "unstressed" if is_unstressed else "slant"
+
+
+def _first(phones: list[str]) -> str:
+    return phones[0] if phones else ""
+
+
+@cache
+def _tables() -> Floats:
+    """(PARTS, SHAPES * SYMBOLS, SHAPES * SYMBOLS)."""
+    return safetensors.numpy.load(PATH.read_bytes())["scores"].astype(np.float32)

@@ -1,0 +1,64 @@
+"""Reads the value of a filter on sound, as a user typed it."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+from blankverse.errors import RequestError
+from blankverse.phonetics.g2p import is_pronounceable, pronounce, strong_forms, sung_words
+from blankverse.phonetics.rhyme import Pronunciation
+
+_EARLIER_WORDS = 3
+
+
+def stress_pattern(text: str) -> str:
+    if not re.fullmatch("[012x]{1,12}", pattern := text.strip().lower()):
+        raise RequestError(
+            "stress must be a 1, a 0 or an x (either) for each syllable, as 01 for `away`, "
+            f"not {text!r}."
+        )
+    return pattern.replace("2", "1")
+
+
+def last_word(text: str) -> list[Pronunciation]:
+    """The sounds that a line can end with, if it ends with this text."""
+    return strong_forms(pronounce(_words(text)[-1]))
+
+
+def last_words(text: str) -> list[Pronunciation]:
+    """The same, with the words before. After a stress, one syllable may also be weak: `hold me`."""
+    before = [p for word in _words(text)[-1 - _EARLIER_WORDS : -1] for p in _phones(word)]
+    sounds = [sound.phones for sound in last_word(text)]
+    if before and len(Pronunciation(sounds[0]).vowels) == 1 and _is_light(_words(text)[-1]):
+        sounds += [tuple(re.sub("[12]", "0", phone) for phone in each) for each in sounds]
+    return strong_forms([Pronunciation((*before, *phones)) for phones in sounds])
+
+
+def last_vowels(text: str) -> tuple[int, Sequence[Hashable]]:
+    """How many vowels a rhyme over several syllables takes, and the values that pass.
+
+    It starts at a main stress where it can, so `spaghetti` needs two vowels and `paradise` three.
+    """
+    sounds = last_words(text)
+    stresses = [vowel[-1] for vowel in sounds[0].vowels]
+    if len(stresses) < 2:
+        raise RequestError(f"{text!r} has one syllable. Give a longer word, or several words.")
+    count = 2 if stresses[-2:] in (["1", "0"], ["1", "2"]) else min(3, len(stresses))
+    found = [sound.last_vowels(count) for sound in sounds]
+    return count, [*found, *((vowels, True) for vowels, _ in found)]
+
+
+def _words(text: str) -> list[str]:
+    words = [word for word in sung_words(text) if word]
+    if not words or not is_pronounceable(words[-1]):
+        raise RequestError(f"{text!r} has no English sound to rhyme with. Give a word.")
+    return words
+
+
+def _phones(word: str) -> tuple[str, ...]:
+    return pronounce(word)[0].phones
+
+
+def _is_light(word: str) -> bool:
+    """Whether it is a pronoun or has a weak form."""
+    pronouns = {"me", "you", "it", "us", "ya", "her", "him", "them", "em"}
+    return word.lower() in pronouns or not all(sound.is_stressed for sound in pronounce(word))

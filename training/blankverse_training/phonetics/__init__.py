@@ -1,0 +1,1 @@
+"""Builds the library's data on sounds: its dictionary and its rhyme scores."""
