@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from blankverse import Completer
 from blankverse.model.bundle import Bundle
 from blankverse_training.models.paper import DESIGNS
-from blankverse_training.train import setup, trainer
+from blankverse_training.train import setup
 from blankverse_training.workspace import Workspace
 from tests import planted
 from tests.conftest import FLAGS
@@ -59,22 +59,11 @@ def test_a_killed_run_resumes_to_the_same_model(run, catalogue, tiny_bundles, tm
 
 
 def test_a_run_stopped_within_an_epoch_goes_on_from_its_step(
-    run, catalogue, tiny_bundles, tmp_path, monkeypatch
+    run, catalogue, tiny_bundles, tmp_path, interrupt
 ):
     command = ["train", catalogue, "--out", tmp_path / "model", "--objective", "paper", *FLAGS]
-    steps, learn = [], trainer._Learner.learn
-
-    def stop_once(self, step):
-        steps.append(step.number)
-        if len(steps) == 31:
-            raise KeyboardInterrupt
-        return learn(self, step)
-
-    monkeypatch.setattr(trainer._Learner, "learn", stop_once)
-    with monkeypatch.context() as patch:
-        patch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
-        patch.setattr(trainer, "_CHECKPOINT_SHARE", float("inf"))
-        assert run(*command)[0] == 130
+    steps = interrupt(after_steps=30)
+    assert run(*command)[0] == 130
     assert run(*command)[0] == 0
     assert steps[29:33] == [29, 30, 30, 31]
     assert Bundle(tmp_path / "model").fingerprint == tiny_bundles["paper"].fingerprint

@@ -12,7 +12,6 @@ from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import TRANSFORMER_PART
 from blankverse.model.transformer_encoder import TransformerEncoder
 from blankverse.text.context import Context
-from blankverse_training.train import trainer
 from blankverse_training.transformer.mixture import Mixture
 from blankverse_training.transformer.pretrained import Pretrained
 from tests import planted
@@ -67,22 +66,11 @@ def test_the_lstms_and_their_parts_are_kept_as_they_were(with_transformer, tiny_
     assert files.items() >= tiny_bundles["softmax"].manifest.files.items()
 
 
-def test_a_stopped_run_resumes_to_the_same_model(run, adding, tiny_model, tmp_path, monkeypatch):
+def test_a_stopped_run_resumes_to_the_same_model(run, adding, tiny_model, tmp_path, interrupt):
     command = [*adding, "--transformer", tiny_model, "--out"]
     assert run(*command, tmp_path / "whole")[0] == 0
-    steps, learn = [], trainer._Learner.learn
-
-    def stop_once(self, step):
-        steps.append(step.number)
-        if len(steps) == 8:
-            raise KeyboardInterrupt
-        return learn(self, step)
-
-    monkeypatch.setattr(trainer._Learner, "learn", stop_once)
-    with monkeypatch.context() as patch:
-        patch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
-        patch.setattr(trainer, "_CHECKPOINT_SHARE", float("inf"))
-        assert run(*command, tmp_path / "resumed")[0] == 130
+    steps = interrupt(after_steps=7)
+    assert run(*command, tmp_path / "resumed")[0] == 130
     status, _, err = run(*command, tmp_path / "resumed", "--transformer-epochs", 3)
     assert (status, "other transformer_epochs" in err) == (2, True)
     assert run(*command, tmp_path / "resumed")[0] == 0
