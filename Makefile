@@ -38,13 +38,18 @@ check-install: PYTHONS ?= python3.11 python3.12
 check-install:
 	tests/check-install.sh $(PYTHONS)
 
+SONGS = "$(DATA)/lyrics.jsonl.gz" "$(DATA)/pairs/pairs.jsonl" \
+	--background "$(DATA)/verse.jsonl.gz" --artist-share 0.01
+
 train: install
 	@test -n "$(DATA)" || { echo "Give the data folder: make train DATA=folder"; exit 2; }
-	$(BIN)/blankverse train "$(DATA)/lyrics.jsonl.gz" "$(DATA)/pairs/pairs.jsonl" \
-		--background "$(DATA)/verse.jsonl.gz" --typical-words "$(DATA)/typical_words.txt" \
-		--artist-share 0.01 --out build/english --overwrite
+	$(BIN)/blankverse train $(SONGS) --typical-words "$(DATA)/typical_words.txt" \
+		--out build/lstms --overwrite
 	$(BIN)/blankverse chords train "$(DATA)"/chords/*.txt.gz --labels "$(DATA)/chords/emotion.jsonl" \
-		--verse "$(DATA)"/poem_sentiment/*.tsv --model build/english --out model_store/english --overwrite
+		--verse "$(DATA)"/poem_sentiment/*.tsv --model build/lstms --out build/chords --overwrite
+	$(BIN)/blankverse train $(SONGS) --from build/chords --epochs 0 \
+		--transformer distilbert/distilroberta-base --teacher FacebookAI/roberta-large \
+		--transformer-epochs 1.5 --out model_store/english --overwrite
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -85,7 +85,7 @@ def test_profanity_is_offered_only_on_request(shipped):
 
 
 def test_no_slur_fragment_typo_label_or_token_can_be_offered(shipped):
-    offered = set(shipped.bundle.lstm_words.spellings)
+    offered = set(shipped.bundle.words.spellings)
     assert not [word for word in offered if is_slur(word_key(word))]
     unfit = "nigga faggot ll ve th s ing dont cant im belive seperate chorus verse intro x2 <unk>"
     assert not offered & set(unfit.split())
@@ -122,9 +122,9 @@ def test_no_form_of_a_word_replaces_it(shipped, word):
 
 
 def test_an_unknown_word_is_not_replaced_by_its_forms_either(shipped):
-    assert shipped.complete("I saw a [ghosted]").unknown == ["ghosted"]
-    assert "ghost" in words(shipped, "I saw a ___", n=300)
-    assert "ghost" not in words(shipped, "I saw a [ghosted]", n=300)
+    assert shipped.complete("I saw a [ghosted]", fast=True).unknown == ["ghosted"]
+    assert "ghost" in words(shipped, "I saw a ___", n=300, fast=True)
+    assert "ghost" not in words(shipped, "I saw a [ghosted]", n=300, fast=True)
 
 
 @pytest.mark.parametrize("options", [{}, {"syllables": 2}, {"vowel_rhyme": "night"}])

@@ -28,7 +28,8 @@ class TransformerEncoder:
         self._tokenizer, self._pieces = part.tokenizer, part.pieces
         self._mask = self._tokenizer.token_to_id(self._format.mask_token)
         self._width = len(part.head.bias)
-        words = zip(part.keys, part.spellings, strict=True)
+        self._fold = bundle.language.fold
+        words = zip(map(self._fold, part.keys), part.spellings, strict=True)
         self._writer = PromptWriter(words, self._format.mask_token)
 
     def encode(self, contexts: Sequence[Context]) -> Floats:
@@ -47,8 +48,9 @@ class TransformerEncoder:
     def _prompt(self, context: Context) -> tuple[list[int], int]:
         """The ids of its pieces, and the blank's place among them."""
         lines, earlier_masks = verse_around(context)
-        theme = list(dict.fromkeys(word_keys(context.theme)))[:_THEME_WORDS]
-        text = self._writer.write(lines, theme, self._format.heading)
+        theme = list(dict.fromkeys(map(self._fold, word_keys(context.theme))))[:_THEME_WORDS]
+        folded = [list(map(self._fold, line)) for line in lines]
+        text = self._writer.write(folded, theme, self._format.heading)
         pieces = self._tokenizer.encode(text, add_special_tokens=False).ids
         blank = [place for place, piece in enumerate(pieces) if piece == self._mask][earlier_masks]
         first, last = self._format.first_pieces, self._format.last_pieces

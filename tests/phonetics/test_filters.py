@@ -207,7 +207,7 @@ def test_a_short_rhyme_list_is_topped_up_with_marked_words(shipped, run):
     ranked = [suggestion.ranked for suggestion in suggestions]
     assert ranked == sorted(ranked, reverse=True)
     assert set(ranked) == {True, False}
-    assert suggestions[-1].word not in shipped.bundle.lstm_words.spellings
+    assert suggestions[-1].word not in shipped.bundle.words.spellings
     assert f"{suggestions[-1].word}~" in run("complete", LINE, "--rhyme", "ocean")[1]
 
 

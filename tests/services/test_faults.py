@@ -60,7 +60,9 @@ def test_under_load_each_service_is_killed_and_recovers(writer, stack):
         for song in [kill(writer, victim)[1] for victim in KILLS]:
             writer.waits_for(song)
     assert min(counts["completions"], counts["uploads"], counts["completions refused in an outage"])
-    assert len([*Path(stack.environment["TMPDIR"]).glob("blankverse-*")]) == 3
+    scratch = Path(stack.environment["TMPDIR"]).glob("blankverse-*")
+    kinds = sorted(folder.name.split("-")[1] for folder in scratch)
+    assert kinds == ["encoder", "featurizer", "index", "index"]  # `fast` has an index of its own.
     for stray in stack.config.uploads.iterdir():  # The gateway may have died in an upload.
         os.utime(stray, (0, 0))
     shortages.check_unharmed(writer, [])

@@ -138,7 +138,7 @@ def test_a_bad_request_fails_alone_in_a_batch_of_any_size(client):
 def test_the_model_and_the_health_are_told(client, port, shipped):
     model = client.model()
     assert (model.fingerprint, model.ranking) == (shipped.bundle.fingerprint, "softmax")
-    assert (model.words, model.hears_audio) == (len(shipped.bundle.lstm_words.spellings), True)
+    assert (model.words, model.hears_audio) == (len(shipped.bundle.words), True)
     health = health_pb2_grpc.HealthStub(grpc.insecure_channel(f"127.0.0.1:{port}"))
     reply = health.Check(health_pb2.HealthCheckRequest(service="blankverse.v1.Blankverse"))
     assert reply.status == reply.SERVING

@@ -30,7 +30,7 @@ def train(tmp_path_factory):
         folder = tmp_path_factory.mktemp("language")
         rows = ({"lyrics": "\n".join(f"{line} {n}" for line in lines)} for n in range(8))
         (folder / "songs.jsonl").write_text("\n".join(map(json.dumps, rows)))
-        flags = ["--out", str(folder / "model"), "--block", "24", "--epochs", "8"]
+        flags = ["--out", str(folder / "model"), "--block", "24", "--epochs", "24"]
         assert main(["train", str(folder / "songs.jsonl"), *flags]) == 0
         return Completer.load(folder / "model")
 

@@ -25,6 +25,7 @@ from blankverse_training.export.transformer_files import (
     transformer_files,
 )
 from blankverse_training.export.word_files import WordWeights, log_counts, lstm_biases, word_files
+from blankverse_training.models.softmax import DEFAULT_SURPRISE
 from blankverse_training.output import Output
 from blankverse_training.settings import FineTuning, Settings
 from blankverse_training.train.trainer import Run, fit
@@ -39,7 +40,6 @@ from blankverse_training.transformer.wider_vocabulary import wider_vocabulary
 from blankverse_training.transformer.word_vectors import lstm_vectors, piece_vectors
 from blankverse_training.workspace import Workspace
 
-DEFAULT_SURPRISE = 0.7
 _SAMPLE_PROMPTS, _COUNTED_PROMPTS, _SAMPLE_STATES = 48, 20_000, 20_000
 _TRIAL_PROMPTS, _MAX_MASKINGS = 8, 5
 _TEACHER_EPOCHS = 2.0
