@@ -73,8 +73,9 @@ def main() -> None:
     known = KnownSongs(dict(zip(artists, vectors, strict=True)))
     completer = Completer(bundle, local_backends(bundle), known)
     own = {path: path for path in artists}
+    options = {"n": _DEPTH, "fast": True}
     ranks = {
-        name: outcomes_of(completer, blanks, audio, None, {"n": _DEPTH}).ranks.clip(max=_DEPTH + 1)
+        name: outcomes_of(completer, blanks, audio, None, options).ranks.clip(max=_DEPTH + 1)
         for name, audio in (("own", own), ("shuffled", shuffled(own)), ("no", {}))
     }
     groups = np.array([artists[blank.song] for blank in blanks])
