@@ -4,7 +4,7 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -38,6 +38,7 @@ class Completer(WordFinder):
     def __init__(self, bundle: Bundle, backends: Backends, songs: Songs) -> None:
         self.bundle, self._backends, self._songs = bundle, backends, songs
         self._rankers: dict[bool, Ranker] = {}
+        self._lexicon = cache(lambda fast: Lexicon(bundle, bundle.word_table(fast)))
         self._loading = threading.Lock()
 
     @classmethod
@@ -88,12 +89,7 @@ class Completer(WordFinder):
         return self._ranker(fast=True).favoured(vector, n, explicit)
 
     def _rhymes(self, word: str, n: int, explicit: bool) -> Rhymes:
-        return find_rhymes(self._lexicon, word, n, explicit)
-
-    @cached_property
-    def _lexicon(self) -> Lexicon:
-        """Of all the bundle's words. It needs no encoder."""
-        return Lexicon(self.bundle, self.bundle.words)
+        return find_rhymes(self._lexicon(self.bundle.transformer is None), word, n, explicit)
 
     def _ranker(self, fast: bool) -> Ranker:
         """Each is loaded at its first use."""
@@ -101,10 +97,8 @@ class Completer(WordFinder):
         if fast not in self._rankers:
             with self._loading:
                 if fast not in self._rankers:
-                    backend, bundle = self._backends(fast), self.bundle
-                    has_fewer = fast and bundle.transformer
-                    lexicon = Lexicon(bundle, bundle.lstm_words) if has_fewer else self._lexicon
-                    self._rankers[fast] = Ranker(bundle, lexicon, backend)
+                    backend = self._backends(fast)
+                    self._rankers[fast] = Ranker(self.bundle, self._lexicon(fast), backend)
         return self._rankers[fast]
 
     def _parse(self, request: Request) -> _Parsed | BlankverseError:

@@ -131,7 +131,11 @@ def sung_words(line: str) -> list[str | None]:
     """
     tokens = tokenize(line)
     keeps_case = len(tokens) == 1 or not line.isupper()
-    return [key and (line[start:end] if keeps_case else key) for key, start, end in tokens]
+    # Any other word goes by its key, whose length is bounded, as `pronounce` caches its words.
+    return [
+        line[start:end] if keeps_case and _CAPITALS.fullmatch(line, start, end) else key
+        for key, start, end in tokens
+    ]
 
 
 @cache

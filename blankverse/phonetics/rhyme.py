@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from blankverse.phonetics.phones import MANNERS, Phones, is_vowel
 
-_STRESS_AS_DIGITS = str.maketrans("x", "1")
-
 
 class Pronunciation(NamedTuple):
     phones: Phones
@@ -27,7 +25,7 @@ class Pronunciation(NamedTuple):
     @property
     def stress(self) -> str:
         """One digit for each syllable. A lesser stress counts as 1, so `paradise` is 101."""
-        return self.stress_pattern.translate(_STRESS_AS_DIGITS)
+        return self.stress_pattern.replace("x", "1")
 
     @property
     def rhyme(self) -> Phones:

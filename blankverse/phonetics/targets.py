@@ -26,9 +26,10 @@ def last_word(text: str) -> list[Pronunciation]:
 
 def last_words(text: str) -> list[Pronunciation]:
     """The same, with the words before. After a stress, one syllable may also be weak: `hold me`."""
-    before = [p for word in _words(text)[-1 - _EARLIER_WORDS : -1] for p in _phones(word)]
-    sounds = [sound.phones for sound in last_word(text)]
-    if before and len(Pronunciation(sounds[0]).vowels) == 1 and _is_light(_words(text)[-1]):
+    *earlier, last = _words(text)
+    before = [phone for word in earlier[-_EARLIER_WORDS:] for phone in pronounce(word)[0].phones]
+    sounds = [sound.phones for sound in strong_forms(pronounce(last))]
+    if before and len(Pronunciation(sounds[0]).vowels) == 1 and _is_light(last):
         sounds += [tuple(re.sub("[12]", "0", phone) for phone in each) for each in sounds]
     return strong_forms([Pronunciation((*before, *phones)) for phones in sounds])
 
@@ -52,10 +53,6 @@ def _words(text: str) -> list[str]:
     if not words or not is_pronounceable(words[-1]):
         raise RequestError(f"{text!r} has no English sound to rhyme with. Give a word.")
     return words
-
-
-def _phones(word: str) -> tuple[str, ...]:
-    return pronounce(word)[0].phones
 
 
 def _is_light(word: str) -> bool:
