@@ -1,5 +1,6 @@
 """The paper's bag of audio-words (section 3.1): from MFCC frames to one song vector."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +21,8 @@ _PAUSE_DB = 40.0
 """A frame this far below the section's loudest is a lead-in or a pause."""
 _STEADY_PATCHES = 3000
 _PATCHES_AT_ONCE = 512
+_TIE = 50.0
+"""In halved squared distance. About one patch in a hundred has two centroids this close."""
 
 
 def section_frames(features: Features, section: Section, *, ignore_level: bool) -> Floats:
@@ -62,10 +65,29 @@ class Codebook:
 
     def audio_words(self, patches: Floats) -> Ids:
         """The nearest centroid of each patch."""
-        blocks = np.array_split(patches, -(-len(patches) // _PATCHES_AT_ONCE))
-        return np.concatenate(
-            [(block @ self.centroids.T - self._half_norms).argmax(axis=1) for block in blocks]
-        )
+        return np.concatenate([block.argmax(axis=1) for block in self._closeness(patches)])
+
+    def histogram(self, patches: Floats) -> Floats:
+        """Each audio-word's share of the patches. A near tie counts for both of its centroids.
+
+        Rounding differs between machines and thread counts. If it decided ties, the same song
+        could get different words from the library and from the stack.
+        """
+        counts = np.zeros(len(self.centroids), np.float32)
+        for closeness in self._closeness(patches):
+            rows, first = np.arange(len(closeness)), closeness.argmax(axis=1)
+            best = closeness[rows, first]
+            closeness[rows, first] = -np.inf
+            second = closeness.argmax(axis=1)
+            shared = (1 - (best - closeness[rows, second]) / _TIE).clip(min=0) / 2
+            np.add.at(counts, np.append(first, second), np.append(1 - shared, shared))
+        counts /= len(patches)
+        return counts
+
+    def _closeness(self, patches: Floats) -> Iterator[Floats]:
+        """Blocks of (patches, centroids): minus half the squared distance, up to a constant."""
+        for block in np.array_split(patches, -(-len(patches) // _PATCHES_AT_ONCE)):
+            yield block @ self.centroids.T - self._half_norms
 
 
 @dataclass(frozen=True)
@@ -85,6 +107,7 @@ class AudioModel:
         if self.ignore_level:
             # Patches of a short clip overlap, so that where the first one starts does not matter.
             step = min(step, max(1, len(mfcc) // _STEADY_PATCHES))
-        audio_words = self.codebook.audio_words(patches(mfcc, step))
-        vector: Floats = self.vectors.rows(audio_words).mean(axis=0)
+        shares = self.codebook.histogram(patches(mfcc, step))
+        heard = np.flatnonzero(shares)
+        vector: Floats = shares[heard] @ self.vectors.rows(heard)
         return vector
