@@ -52,6 +52,14 @@ def rhymed_lines(songs: Sequence[Song], pairs: set[frozenset[str]]) -> Iterator[
                 yield RhymedLine(number, "\n".join(map(" ".join, earlier)), line, partner)
 
 
+def sample_lines(lyrics: Path, split: str, most: int) -> list[RhymedLine]:
+    songs = list(read_catalogue(lyrics, print))
+    pairs = stock_pairs([song for song in songs if song.is_in("train")])
+    every = list(rhymed_lines([song for song in songs if song.split == split], pairs))
+    print(f"{len(every):,} lines end with one of {len(pairs):,} pairs.")
+    return random.Random(0).sample(every, min(most, len(every)))
+
+
 def passing_share(words: Sequence[str]) -> float:
     """Of random pairs of these words, each in its usual pronunciation."""
     sounds = [strong_forms(pronounce(word))[0] for word in random.Random(0).sample(words, 3000)]
@@ -65,11 +73,8 @@ def main() -> None:
     parser.add_argument("--split", choices=("valid", "test"), default="test")
     parser.add_argument("--lines", type=int, default=2000)
     arguments = parser.parse_args()
-    completer, songs = Completer.load(), list(read_catalogue(arguments.lyrics, print))
-    pairs = stock_pairs([song for song in songs if song.is_in("train")])
-    every = list(rhymed_lines([song for song in songs if song.split == arguments.split], pairs))
-    lines = random.Random(0).sample(every, min(arguments.lines, len(every)))
-    print(f"{len(lines):,} of {len(every):,} lines, chosen by {len(pairs):,} pairs")
+    completer = Completer.load()
+    lines = sample_lines(arguments.lyrics, arguments.split, arguments.lines)
 
     def in_first_five(line: RhymedLine, name: str) -> bool:
         options = {"before": line.before} | ({name: line.rhymes_with} if name else {})

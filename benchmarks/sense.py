@@ -1,14 +1,16 @@
 """The share of the first ten words that are grammatical in a blank, and make sense in its verse.
 
-The verses in `sense.jsonl` are model-written, and the words in `sense-labels.jsonl` are
-model-labelled. `--unlabelled` lists the words that still need a label, pooled and in alphabetical
-order, so that whoever labels them cannot tell which model offered which.
+The verses in `sense.jsonl` and `sense-rhymes.jsonl` are model-written, and the words in
+`sense-labels.jsonl` are model-labelled. `--unlabelled` lists the words that still need a label,
+pooled and in alphabetical order, so that whoever labels them cannot tell which model offered which.
+A phrase's words are joined by `_`.
 """
 
 import argparse
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,16 +19,22 @@ from benchmarks.masked_models import MaskedModel
 from benchmarks.peer import BEST
 from blankverse import Completer
 from blankverse.files import read_text
-from blankverse.text.tokenizer import word_key
+from blankverse.text.tokenizer import word_keys
 from blankverse_training.evaluate.scores import interval
 
 _TOP = 10
+_HERE = Path(__file__).parent
+_TASKS = {"words": "sense.jsonl", "rhymes": "sense-rhymes.jsonl", "phrases": "sense-rhymes.jsonl"}
 
 
 class Verse(msgspec.Struct):
     genre: str
     before: str
     line: str
+    rhyme: str = ""
+    phrase_line: str = ""
+    syllables: int | None = None
+    """Of the words that `phrase_line` leaves out."""
 
 
 class Labels(msgspec.Struct):
@@ -35,37 +43,43 @@ class Labels(msgspec.Struct):
     unfit: str
 
 
-def lists_of(verses: Sequence[Verse], model: str | None) -> dict[str, list[list[str]]]:
+def lists_of(verses: Sequence[Verse], task: str, model: str | None) -> dict[str, list[list[str]]]:
     """Each model's words for each verse, as keys, which hide its habits of spelling."""
-    completer, peer = Completer.load(model), MaskedModel(BEST)
+    completer = Completer.load(model)
 
     def ours(verse: Verse, fast: bool) -> list[str]:
-        reply = completer.complete(verse.line, _TOP, before=verse.before, fast=fast)
-        return list(map(word_key, reply.blanks[0].words))
+        options: dict[str, Any] = {"before": verse.before, "sung_rhyme": verse.rhyme, "fast": fast}
+        if task == "phrases":
+            options |= {"phrases": True, "syllables": verse.syllables}
+        found = completer.complete(verse.line, _TOP, **options).blanks[0].words
+        return ["_".join(word_keys(text)) for text in found]
 
-    prompts = [peer.prompt(verse.line, verse.before.splitlines()) for verse in verses]
-    best = np.argsort(-peer.log_probs(peer.states(prompts)), axis=1)[:, :_TOP]
-    return {
-        "Blankverse": [ours(verse, fast=False) for verse in verses],
-        "with `--fast`": [ours(verse, fast=True) for verse in verses],
-        BEST.partition("/")[2]: np.array(peer.keys)[best].tolist(),
-    }
+    lists = {"Blankverse": [ours(verse, fast=False) for verse in verses]}
+    if task == "words":
+        peer = MaskedModel(BEST)
+        prompts = [peer.prompt(verse.line, verse.before.splitlines()) for verse in verses]
+        best = np.argsort(-peer.log_probs(peer.states(prompts)), axis=1)[:, :_TOP]
+        lists["with `--fast`"] = [ours(verse, fast=True) for verse in verses]
+        lists[BEST.partition("/")[2]] = np.array(peer.keys)[best].tolist()
+    return lists
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", nargs="?", choices=_TASKS, default="words")
     parser.add_argument("--model")
     parser.add_argument("--unlabelled", action="store_true")
-    arguments, here = parser.parse_args(), Path(__file__).parent
-    verses = msgspec.json.Decoder(Verse).decode_lines(read_text(here / "sense.jsonl"))
+    arguments = parser.parse_args()
+    verses = msgspec.json.Decoder(Verse).decode_lines(read_text(_HERE / _TASKS[arguments.task]))
+    if arguments.task == "phrases":
+        verses = [msgspec.structs.replace(verse, line=verse.phrase_line) for verse in verses]
     fits = defaultdict[str, dict[str, bool]](dict)
-    for row in msgspec.json.Decoder(Labels).decode_lines(read_text(here / "sense-labels.jsonl")):
-        fits[row.line] |= dict.fromkeys(row.unfit.split(), False) | dict.fromkeys(
-            row.fit.split(), True
-        )
-    lists = lists_of(verses, arguments.model)
+    for row in msgspec.json.Decoder(Labels).decode_lines(read_text(_HERE / "sense-labels.jsonl")):
+        fits[row.line] |= dict.fromkeys(row.unfit.split(), False)
+        fits[row.line] |= dict.fromkeys(row.fit.split(), True)
+    lists = lists_of(verses, arguments.task, arguments.model)
     missing = [
-        msgspec.to_builtins(verse) | {"words": " ".join(sorted(words))}
+        {"before": verse.before, "line": verse.line, "words": " ".join(sorted(words))}
         for verse, *own in zip(verses, *lists.values(), strict=True)
         if (words := set().union(*own) - fits[verse.line].keys())
     ]
@@ -78,7 +92,7 @@ def main() -> None:
     print(f"| model | all | {' | '.join(dict.fromkeys(genres))} |")
     for name, found in lists.items():
         pairs = zip(verses, found, strict=True)
-        shares = np.array([np.mean([fits[v.line].get(w, False) for w in own]) for v, own in pairs])
+        shares = np.array([sum(fits[v.line].get(w, 0) for w in own) / _TOP for v, own in pairs])
         low, high = interval(shares, np.arange(len(shares)))
         cells = " | ".join(
             f"{shares[genres == genre].mean():.0%}" for genre in dict.fromkeys(genres)

@@ -27,6 +27,8 @@ _OPTIONS: dict[str, Fields] = {
     "a theme": {"theme": "winter, leaving"},
     "a rhyme": {"rhyme": "today"},
     "a sung rhyme": {"sung_rhyme": "today"},
+    "phrases": {"phrases": True},
+    "rhymed phrases": {"phrases": True, "sung_rhyme": "today", "syllables": 5},
     "own words": {"my_words": "Zendaya, Muskogee, delulu"},
     "four filters": {"near_rhyme": "time", "stress": "1", "starts_with": "s", "exclude": "sign"},
 }
@@ -55,6 +57,10 @@ def cases(data: Path, folder: Path) -> Iterator[Case]:
     def draft(rows: int, **fields: Any) -> Fields:
         return line(before="\n".join(islice(lines, rows)), **fields)
 
+    def to_fit() -> Fields:
+        whole = next(lines)
+        return {"line": with_blank(whole), "fit_line": f"Oh {whole}"}
+
     def batch(size: int, **fields: Any) -> list[Fields]:
         return [line(**fields) for _ in range(size)]
 
@@ -78,6 +84,7 @@ def cases(data: Path, folder: Path) -> Iterator[Case]:
     for rows in (3, 30, 300):
         yield Case(f"after {rows} lines", "complete", partial(draft, rows), framed)
     song = data / "music/folk_full_song.mp3"
+    yield Case("with a line to fit", "complete", to_fit)
     for name, options in ({"a known song": {"audio": song}} | _OPTIONS).items():
         yield Case(f"with {name}", "complete", partial(line, **options))
     yield Case("replacing", "complete", lambda: {"line": line()["line"].replace("___", "[fire]")})

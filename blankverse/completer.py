@@ -14,13 +14,16 @@ from blankverse.audio.songs import LocalSongs, Songs
 from blankverse.backend import Backends, local_backends
 from blankverse.chords import analysis
 from blankverse.chords.rows import read_progression
-from blankverse.errors import BlankverseError
+from blankverse.errors import BlankverseError, RequestError
 from blankverse.finder import WordFinder
 from blankverse.messages import AnalyzedSheet, Blank, Completion, Neighbours, Rhymes, Suggestion
 from blankverse.model.bundle import Bundle
-from blankverse.request import Audio, Request, Section, SongId
+from blankverse.model.manifest import Softmax
+from blankverse.phonetics.metre import fitted_metre
+from blankverse.request import MAX_PHRASE_BLANKS, Audio, Request, Section, SongId
+from blankverse.search.candidates import Prepared
 from blankverse.search.lexicon import Lexicon
-from blankverse.search.ranker import Prepared, Ranker
+from blankverse.search.ranker import Ranker
 from blankverse.search.rhymes import find_rhymes
 from blankverse.search.scorer import Scorer
 from blankverse.text.draft import Draft, Gap, parse_draft
@@ -44,7 +47,10 @@ class Completer(WordFinder):
     @classmethod
     def load(cls, model: str | os.PathLike[str] | None = None) -> Self:
         """Run a bundle in this process: the shipped one, unless given another's folder."""
-        bundle = Bundle(model)
+        return cls.of(Bundle(model))
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> Self:
         return cls(bundle, local_backends(bundle), LocalSongs())
 
     @cached_property
@@ -62,6 +68,10 @@ class Completer(WordFinder):
                 {"sung_rhyme": "purple"},
             ):
                 self.complete("the [fire]", fast=fast, **filters)
+            phrases = isinstance(self.bundle.words.ranking, Softmax)
+            self.complete(
+                "the ___", fast=fast, phrases=phrases, fit_line="oh my my", rhyme="lonely"
+            )
 
     def complete_many(self, requests: Sequence[Request]) -> list[Completion | BlankverseError]:
         parsed = list(map(self._parse, requests))
@@ -103,7 +113,7 @@ class Completer(WordFinder):
 
     def _parse(self, request: Request) -> _Parsed | BlankverseError:
         try:
-            draft = parse_draft(request.line, request.before, request.theme, request.after)
+            draft = _read_draft(request)
             music, ranker = self._music(request, draft), self._ranker(request.fast)
             return _Parsed(draft, ranker, ranker.prepare(request, music))
         except BlankverseError as error:
@@ -132,3 +142,16 @@ class Completer(WordFinder):
             if key not in self.bundle.vocabulary and all(each.row(key) is None for each in tables)
         ]
         return Completion(self.bundle.fingerprint, unknown, blanks)
+
+
+def _read_draft(request: Request) -> Draft:
+    texts = request.line, request.before, request.theme, request.after
+    draft = parse_draft(*texts, phrases=request.phrases)
+    if request.phrases and (count := len(draft.gaps)) > MAX_PHRASE_BLANKS:
+        raise RequestError(
+            f"The line has {count} blanks. For phrases, use at most {MAX_PHRASE_BLANKS}."
+        )
+    if not request.fit_line:
+        return draft
+    fitted = [gap._replace(metre=fitted_metre(request.fit_line, gap.context)) for gap in draft.gaps]
+    return draft._replace(gaps=fitted)

@@ -17,6 +17,7 @@ from blankverse.errors import RequestError
 MAX_LINE_CHARACTERS = 2000
 MAX_BLANKS = 50
 MAX_SUGGESTIONS = 1000
+MAX_PHRASE_WORDS, MAX_PHRASE_BLANKS, MAX_PHRASES = 5, 8, 100
 _MAX_NUMBER = 1e9
 # Python decodes an invalid byte, in a command's argument for example, to a lone surrogate.
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -87,12 +88,16 @@ class Request(msgspec.Struct, frozen=True):
     my_words: Annotated[str, _text("your own names and slang, to rank with the rest", "WORDS")] = ""
     fast: Annotated[bool, Option("use the LSTMs alone: quicker, but with less sense")] = False
     sung_rhyme: Annotated[str, _filter("rhyme with it as songs do, perfect or slant", "WORDS")] = ""
+    phrases: Annotated[bool, Option("let a blank take up to five words")] = False
+    fit_line: Annotated[str, _text("have this line's syllables, and its stresses", "LINE")] = ""
 
     def __post_init__(self) -> None:
         for name, field in FIELDS.items():
             if (value := getattr(self, name)) is not field.default:
                 field.check(value)
         check_range("offset", self.offset, 0, MAX_SUGGESTIONS - self.n)
+        if self.phrases and self.offset + self.n > MAX_PHRASES:
+            raise RequestError(f"A blank has at most {MAX_PHRASES} phrases. Lower n or offset.")
         if self.song is None and self.second_song is not None:
             raise RequestError("blend mixes a second song into the first. Give audio too.")
         if self.song is None and self.section != Section():

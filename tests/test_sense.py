@@ -36,6 +36,10 @@ def test_a_finished_couplet_does_not_force_its_rhyme(shipped):
     assert len(words(shipped, line, before=couplet) & rhymes) <= 2
 
 
+def test_a_word_of_the_line_is_not_the_first_that_is_offered(shipped):
+    assert "rust" not in words(shipped, "Crown of ___, throne of rust", 2)
+
+
 def test_modern_words_and_names_are_offered(shipped):
     offered = shipped.bundle.words.spellings
     assert len(offered) >= 40_000

@@ -10,6 +10,7 @@ from blankverse.cli.extras import needing_extra
 from blankverse.completer import Completer
 from blankverse.errors import RequestError
 from blankverse.finder import WordFinder
+from blankverse.model.bundle import Bundle
 from blankverse.request import FIELDS
 
 Run = Callable[[argparse.Namespace], int | None]
@@ -48,7 +49,9 @@ def add_finder_flags(parser: argparse.ArgumentParser) -> None:
 
 def finder_for(arguments: argparse.Namespace) -> WordFinder:
     if arguments.server is None:
-        return Completer.load(arguments.model)
+        # Only `complete` runs the transformer, and only it has the flag.
+        fast = getattr(arguments, "fast", True)
+        return Completer.of(Bundle(arguments.model, preload_transformer=not fast))
     with needing_extra("client", "--server"):
         from blankverse.rpc.client import Client
     return Client(arguments.server)

@@ -85,7 +85,10 @@ def _read_plain_file(path: Path) -> bytes:
 class Bundle:
     """Every file is read and checked on opening, so later changes to the folder have no effect."""
 
-    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str] | None = None, *, preload_transformer: bool = True
+    ) -> None:
+        """A process that may not need the transformer can leave its files until it does."""
         self.path = Path(path).expanduser() if path else shipped_bundle()
         if not (self.path / names.MANIFEST).is_file():
             raise BundleError(
@@ -104,10 +107,10 @@ class Bundle:
         self.fingerprint = fingerprint_of(content)
         """Names the model in replies and cache keys. The manifest holds every file's checksum."""
 
+        later = () if preload_transformer else names.TRANSFORMER_PART
+        now = [name for name in self.file_names if name not in later]
         with ThreadPoolExecutor(_READING_THREADS) as pool:
-            self._unopened = dict(
-                zip(self.file_names, pool.map(self.read, self.file_names), strict=True)
-            )
+            self._unopened = dict(zip(now, pool.map(self.read, now), strict=True))
         with self.reading(names.VOCABULARY):
             words = msgspec.json.decode(self._unopened.pop(names.VOCABULARY), type=Words)
             self.vocabulary = Vocabulary(words.read)

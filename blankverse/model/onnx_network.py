@@ -11,6 +11,8 @@ from blankverse.model.manifest import BAG_PRIOR
 from blankverse.model.onnx_graph import Node, OnnxGraph
 from blankverse.model.vocabulary import PADDING
 
+LEFT, RIGHT = 0, 1
+
 
 class OnnxNetwork:
     """Computes what `TorchNetwork.forward` does. A test checks that the two agree."""
@@ -21,24 +23,37 @@ class OnnxNetwork:
         self._lstms = [_lstm(weights, side) for side in ("left", "right")]
 
     def __call__(self, left: Ids, right: Ids, bag: Ids, ends: Ids) -> Floats:
-        sides = np.hstack(list(map(self._last_state, self._lstms, (left, right))))
+        sides = np.hstack([self._last_output(LEFT, left), self._last_output(RIGHT, right)])
         both = (left[:, :1] != PADDING) & (right[:, :1] != PADDING)
         blocks = np.zeros((len(sides), 3 * self._block), np.float32)
         blocks[:, : 2 * self._block] = sides
         if both.any():
-            hidden = np.maximum(self._linear("meeting", sides), 0)
-            blocks[:, : 2 * self._block] += both * self._linear("correction", hidden)
+            blocks[:, : 2 * self._block] += both * self.correction(sides)
         if bag.any() or ends.any():
             rhyme = self._rhyme(ends, sides[:, self._block :])
             blocks[:, 2 * self._block :] = np.hstack([self._topic(bag), rhyme])
         return blocks
 
-    def _last_state(self, lstm: OnnxGraph, side: Ids) -> Floats:
-        lengths = (side != PADDING).sum(axis=1, dtype=np.int32)
-        if not lengths.any():
-            return np.zeros((len(side), self._block), np.float32)
-        (states,) = lstm(words=self._embedding.rows(side.T.copy()), lengths=lengths)
-        return np.where(lengths[:, None], states, 0)
+    def correction(self, sides: Floats) -> Floats:
+        """What is added to the two LSTMs' outputs where a blank has both sides."""
+        return self._linear("correction", np.maximum(self._linear("meeting", sides), 0))
+
+    def advance(self, side: int, words: Floats, states: Floats, lengths: Ids) -> Floats:
+        """An LSTM's states after (steps, batch, block) input vectors.
+
+        States are (2, batch, block): the outputs, and then the cells.
+        """
+        output, cell = states[:, None]
+        return self._lstms[side](
+            words=words, lengths=lengths.astype(np.int32), output=output, cell=cell
+        )
+
+    def _last_output(self, side: int, ids: Ids) -> Floats:
+        lengths = (ids != PADDING).sum(axis=1)
+        states = np.zeros((2, len(ids), self._block), np.float32)
+        if lengths.any():
+            states = self.advance(side, self._embedding.rows(ids.T.copy()), states, lengths)
+        return np.where(lengths[:, None], states[0], 0)
 
     def _topic(self, bag: Ids) -> Floats:
         salience = self._weights["salience"][bag]
@@ -62,7 +77,7 @@ class OnnxNetwork:
 
 
 def _lstm(weights: dict[str, NDArray[Any]], side: str) -> OnnxGraph:
-    """Move one LSTM's weights into a graph that gives its last state."""
+    """Move one LSTM's weights into a graph that gives its last output and cell."""
 
     def gates(name: str) -> Floats:
         entry, forget, cell, output = np.split(weights.pop(f"{side}.{name}_l0"), 4)
@@ -71,5 +86,9 @@ def _lstm(weights: dict[str, NDArray[Any]], side: str) -> OnnxGraph:
     bias = np.hstack([gates("bias_ih"), gates("bias_hh")])
     arrays = {"W": gates("weight_ih"), "R": gates("weight_hh"), "B": bias}
     size = {"hidden_size": arrays["R"].shape[2]}
-    node = Node("LSTM", ["words", *arrays, "lengths"], ["", "state"], size)
-    return OnnxGraph([node], {"words": np.float32, "lengths": np.int32}, arrays)
+    nodes = [
+        Node("LSTM", ["words", *arrays, "lengths", "output", "cell"], ["", "h", "c"], size),
+        Node("Concat", ["h", "c"], ["states"], {"axis": 0}),
+    ]
+    floats = dict.fromkeys(["words", "output", "cell"], np.float32)
+    return OnnxGraph(nodes, {**floats, "lengths": np.int32}, arrays)

@@ -1,5 +1,6 @@
 """Tables of vectors in int8, and in four bits where a bundle must be smaller."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -40,10 +41,17 @@ class Int8Table(NamedTuple):
         return rows
 
     def norms(self) -> Floats:
-        firsts = range(0, len(self.codes), ROWS_IN_CACHE)
+        return self._of_each_row(lambda codes: np.sqrt(np.vecdot(codes, codes)))
+
+    def dots(self, vector: Floats) -> Floats:
+        """`rows() @ vector`, without holding all the rows in float32."""
+        return self._of_each_row(lambda codes: codes @ vector)
+
+    def _of_each_row(self, function: Callable[[Floats], Floats]) -> Floats:
+        firsts = range(0, max(1, len(self.codes)), ROWS_IN_CACHE)
         parts = (self.codes[at : at + ROWS_IN_CACHE].astype(np.float32) for at in firsts)
-        norms: Floats = self.scales * np.sqrt(np.concatenate([np.vecdot(x, x) for x in parts]))
-        return norms
+        values: Floats = self.scales * np.concatenate(list(map(function, parts)))
+        return values
 
     def unit_rows(self, which: Ids | slice = slice(None)) -> Floats:
         rows = self.codes[which].astype(np.float32)

@@ -63,6 +63,9 @@ def verse_around(context: Context) -> tuple[list[Line], int]:
     """The lines that the transformer reads, and how many other blanks come before this one."""
     *above, left = context.text[: context.start].split("\n")
     right, *below = context.text[context.end :].split("\n")
+    if context.original:
+        # A line is often repeated with one word changed, so this asks for a word of like meaning.
+        above.append(context.original)
     if context.end > context.start:
         # With a word in the blank's place, the marks beside it count as inner ones.
         before, after = punctuated(f"{left} x")[:-1], punctuated(f"x {right}")[1:]

@@ -12,11 +12,17 @@ from numpy.typing import NDArray
 
 from blankverse.arrays import Arrays, Floats, Ids, Mask
 from blankverse.cache import cached
-from blankverse.errors import RequestError
 from blankverse.phonetics import dictionary, targets
 from blankverse.phonetics.phones import stable_hash
 from blankverse.phonetics.rhyme import Pronunciation
-from blankverse.phonetics.sung_rhyme import NO_RHYME, Endings, rhyme_kind
+from blankverse.phonetics.stress import (
+    as_asked,
+    clashes,
+    stress_code,
+    stress_in_line,
+    syllable_counts,
+)
+from blankverse.phonetics.sung_rhyme import NO_RHYME, Endings, rhyme_kind, vowel_symbols
 from blankverse.text.tokenizer import fold_accents, word_keys
 
 RHYMES = ("rhyme", "sung_rhyme", "near_rhyme", "vowel_rhyme", "multi_rhyme")
@@ -25,9 +31,6 @@ _PROPERTIES: dict[str, Callable[[Pronunciation], Hashable]] = {
     **{f"last {n} vowels": partial(Pronunciation.last_vowels, count=n) for n in (2, 3)},
     "syllables": lambda pronunciation: len(pronunciation.vowels),
 }
-# Two bits a syllable: one if it may be weak, and one if it may be stressed.
-_STRESS_BITS = str.maketrans("01x", "123")
-_MAX_SYLLABLES = 31
 
 
 class _Pronunciations(NamedTuple):
@@ -37,6 +40,7 @@ class _Pronunciations(NamedTuple):
     passed: Mask
     strengths: Floats | None = None
     """The scores of a sung rhyme."""
+    rhymes_with: Sequence[Pronunciation] = ()
 
 
 class Matches(NamedTuple):
@@ -46,20 +50,12 @@ class Matches(NamedTuple):
     """None if no filter is about sound."""
     emptied_by: str | None = None
     stress: str = ""
-    rhymes_with: Sequence[Pronunciation] = ()
-    """What a stress filter and a sung rhyme asked for."""
+    """What a stress filter asked for."""
+    rhyme_strengths: Floats | None = None
+    """For a sung rhyme, the score of each word that passed."""
 
     def rows(self) -> list[int]:
         return [] if self.words is None else list(np.flatnonzero(self.words).tolist())
-
-    def rhyme_strengths(self) -> Floats | None:
-        """For a sung rhyme, the score of each word that passed."""
-        if self.words is None or not self.pronunciations or self.pronunciations.strengths is None:
-            return None
-        words, passed, strengths = self.pronunciations
-        best, places = np.full(len(self.words), NO_RHYME, np.float32), np.flatnonzero(passed)
-        np.maximum.at(best, words[places], strengths[places])  # type: ignore[index]
-        return best
 
 
 NO_FILTERS = Matches(None)
@@ -89,11 +85,16 @@ class FilterIndex:
         # An editor asks for the same rhyme with every keystroke.
         self._sung_rhymes = lru_cache(8)(self._find_sung_rhymes)
 
+    def check(self, filters: Mapping[str, str | int]) -> None:
+        """Raise for any bad value. `matching` stops at the first filter that leaves no word."""
+        for name, value in filters.items():
+            self.matching({name: value}, np.ones(len(self.keys), bool))
+
     def matching(self, filters: Mapping[str, str | int], allowed: Mask) -> Matches:
         words, passing = allowed, None
         for name, value in filters.items():
             if name == "starts_with":
-                words = words & self.starting_with(_prefix(str(value)))
+                words = words & self.starting_with(targets.first_letters(str(value)))
             elif name == "exclude":
                 words = words & ~self._named(word_keys(str(value)))
             else:
@@ -105,29 +106,33 @@ class FilterIndex:
                     words &= ~self._named(word_keys(str(value))[-1:])
             if not words.any():
                 return Matches(words, passing, name)
-        stress, sung = (str(filters.get(name, "")) for name in ("stress", "sung_rhyme"))
-        pattern = stress and targets.stress_pattern(stress)
-        return Matches(words, passing, None, pattern, targets.last_words(sung) if sung else ())
+        pattern = targets.stress_pattern(str(filters["stress"])) if "stress" in filters else ""
+        return Matches(words, passing, None, pattern, self._best_strengths(passing))
 
     def starting_with(self, letters: str) -> Mask:
         return np.strings.startswith(self._key_array, fold_accents(letters))
+
+    @cached_property
+    def stresses(self) -> Ids:
+        """Each word's `stress_code` within a line, in its usual pronunciation."""
+        return self._usual("stress in a line", "codes")
+
+    @cached_property
+    def last_vowels(self) -> Ids:
+        """(words, 4): each word's usual vowels from its end, as `vowel_symbols` gives them."""
+        return vowel_symbols(self._usual("endings", "parts"))
 
     def sound(self, word: int, matches: Matches) -> Sound:
         """From the first pronunciation that passed or, for a sung rhyme, from the best."""
         own = self._pronunciations(word)
         if matches.pronunciations is None:
             return Sound(own[0].stress, None)
-        words, passed, strengths = matches.pronunciations
+        words, passed, strengths, rhymes_with = matches.pronunciations
         places = slice(first := int(words.searchsorted(word)), first + len(own))
         merits = 0.0 if strengths is None else strengths[places]
         chosen = own[int(np.where(passed[places], merits, NO_RHYME).argmax())]
-        stress = chosen.stress
-        if matches.stress:
-            pairs = zip(matches.stress, stress, strict=True)
-            stress = "".join(usual if asked == "x" else asked for asked, usual in pairs)
-        return Sound(
-            stress, rhyme_kind(chosen, matches.rhymes_with) if matches.rhymes_with else None
-        )
+        stress = as_asked(matches.stress, chosen.stress)
+        return Sound(stress, rhyme_kind(chosen, rhymes_with) if rhymes_with else None)
 
     def _passing(self, name: str, value: str | int) -> _Pronunciations:
         if not isinstance(value, str):
@@ -151,16 +156,28 @@ class FilterIndex:
         return _Pronunciations(column["words"], passed)
 
     def _with_stress(self, pattern: str) -> _Pronunciations:
-        column, low_bits = self._column("stress"), _stress_code("0" * len(pattern))
-        shared = column["codes"] & _stress_code(pattern)
-        agrees = (shared | shared >> 1) & low_bits == low_bits
-        return _Pronunciations(column["words"], agrees & (column["codes"] < 4 ** len(pattern)))
+        column = self._column("stress")
+        agrees = clashes(column["codes"], pattern) == 0
+        is_as_long = syllable_counts(column["codes"]) == len(pattern)
+        return _Pronunciations(column["words"], agrees & is_as_long)
+
+    def _usual(self, kind: str, name: str) -> Ids:
+        """A column's values for each word's first pronunciation."""
+        column = self._column(kind)
+        return column[name][..., column["words"].searchsorted(np.arange(len(self.keys)))]
 
     def _find_sung_rhymes(self, text: str) -> _Pronunciations:
         column = dict(self._column("endings"))
         words = column.pop("words")
-        strengths = Endings(**column).scores(Endings.of(targets.last_words(text)))
-        return _Pronunciations(words, strengths > NO_RHYME, strengths)
+        strengths = Endings(**column).scores(Endings.of(sounds := targets.last_words(text)))
+        return _Pronunciations(words, strengths > NO_RHYME, strengths, sounds)
+
+    def _best_strengths(self, passing: _Pronunciations | None) -> Floats | None:
+        if passing is None or passing.strengths is None:
+            return None
+        best, places = np.full(len(self.keys), NO_RHYME, np.float32), np.flatnonzero(passing.passed)
+        np.maximum.at(best, passing.words[places], passing.strengths[places])
+        return best
 
     def _words_of(self, pronunciations: _Pronunciations) -> Mask:
         mask = np.zeros(len(self.keys), bool)
@@ -198,7 +215,10 @@ class FilterIndex:
             if kind == "endings":
                 return {"words": words, **Endings.of(sounds)._asdict()}
             if kind == "stress":
-                codes = [_stress_code(sound.stress_pattern) for sound in sounds]
+                codes = [stress_code(sound.stress_pattern) for sound in sounds]
+            elif kind == "stress in a line":
+                keys = map(self.keys.__getitem__, words)
+                codes = list(map(stress_code, map(stress_in_line, keys, sounds)))
             else:
                 codes = list(map(cache(stable_hash), map(_PROPERTIES[kind], sounds)))
             return {"words": words, "codes": np.array(codes, np.int64)}
@@ -219,12 +239,8 @@ def dictionary_words(*, without: FilterIndex) -> FilterIndex:
 def _both(first: _Pronunciations | None, second: _Pronunciations) -> _Pronunciations:
     if first is None:
         return second
-    strengths = second.strengths if first.strengths is None else first.strengths
-    return _Pronunciations(first.words, first.passed & second.passed, strengths)
-
-
-def _stress_code(pattern: str) -> int:
-    return int(pattern[:_MAX_SYLLABLES].translate(_STRESS_BITS), 4)
+    scored = second if first.strengths is None else first
+    return scored._replace(passed=first.passed & second.passed)
 
 
 @cache
@@ -234,10 +250,3 @@ def _source_digest() -> bytes:
     for path in sorted(Path(__file__).parent.glob("*.*")):
         digest.update(path.read_bytes())
     return digest.digest()
-
-
-def _prefix(letters: str) -> str:
-    keys = word_keys(f"{letters.strip()}0")  # With a digit added, `don'` keeps its apostrophe.
-    if len(keys) != 1 or len(keys[0]) < 2:
-        raise RequestError(f"starts with must be the first letters of a word, not {letters!r}.")
-    return keys[0][:-1]

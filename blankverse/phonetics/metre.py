@@ -1,5 +1,6 @@
 """The metre and the rhyme scheme of a song's lines."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, cycle, islice, pairwise
@@ -8,9 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blankverse.errors import RequestError
 from blankverse.phonetics.g2p import is_pronounceable, pronounce, strong_forms, sung_words
 from blankverse.phonetics.rhyme import Pronunciation
+from blankverse.phonetics.stress import is_function_word
 from blankverse.phonetics.sung_rhyme import NO_RHYME, Endings
+from blankverse.text.context import Context
+from blankverse.text.lyrics import read_lyrics, read_sung_row
 from blankverse.text.tokenizer import tokenize
 
 _RHYME_WINDOW_LINES, _SLANT_WINDOW_LINES = 8, 4
@@ -43,6 +48,44 @@ def scan(lines: Iterable[str]) -> Iterator[Scansion]:
                 rhyme = _rhyme_letter(sounds, recent) or next(new_letters)
                 recent.appendleft(_LineEnd(sounds, rhyme.upper()))
         yield Scansion(sum(map(_syllables, words)), end_word, rhyme)
+
+
+def fitted_metre(template: str, context: Context) -> str:
+    """The stresses of the template's syllables that are left for a blank.
+
+    The blanks of one line share them evenly, so that any choice of their words fits.
+    """
+    rows = template.strip().splitlines()
+    read = (
+        map(read_sung_row, rows) if len(rows) == 1 else read_lyrics(template, may_be_excerpt=True)
+    )
+    lines = [line.text for line in read if line.text]
+    if len(lines) != 1 or not (pattern := _melody(sung_words(lines[0]))):
+        raise RequestError("fit line must be one sung line, with English words. Give the words.")
+    left, right = map(sung_words, context.sides)
+    written, blanks = sum(_syllables(w) for w in (*left, *right) if w), [*left, *right].count(None)
+    if (free := len(pattern) - written) <= blanks:
+        raise RequestError(
+            f"The line to fit has {len(pattern)} syllables, and this one has {written} without its "
+            "blanks. Take a word out."
+        )
+    number, before = left.count(None), sum(_syllables(word) for word in left if word)
+    start, end = (before + free * each // (blanks + 1) for each in (number, number + 1))
+    return pattern[start:end]
+
+
+def _melody(words: Sequence[str | None]) -> str:
+    """Function words are weak, but the middle one of three weak syllables may take a beat."""
+
+    def stresses(word: str | None) -> str:
+        if word is None:
+            return "x"
+        if not is_pronounceable(word):
+            return ""
+        sound = pronounce(word)[0]
+        return "0" * len(sound.vowels) if is_function_word(word) else sound.stress_pattern
+
+    return re.sub("(?<=0)0(?=0|$)", "x", "".join(map(stresses, words)))
 
 
 def lines_in_couplets(end_words: Sequence[str | None]) -> int:

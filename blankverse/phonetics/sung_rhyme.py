@@ -24,6 +24,7 @@ NO_RHYME = -np.inf
 _VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW ə".split()
 _SYMBOLS = {phone: n for phones in (_VOWELS, MANNERS) for n, phone in enumerate(phones, 1)}
 SYMBOLS, SHAPES, PARTS = 1 + len(MANNERS), 4, 9
+_VOWEL_PARTS = [0, 4, 6, 8]
 _WEAK_SHAPE = 2
 """The first of the shapes that end with a weak syllable."""
 _LIMITS, _LIMITS_ON_ONE_VOWEL = (1.0, 3.25), (0.0, 4.75)
@@ -96,6 +97,15 @@ def ending_parts(sound: Pronunciation) -> tuple[int, ...]:
     weak = len(pattern) - len(pattern.rstrip("0"))
     shape = _WEAK_SHAPE + (weak > 1) if weak else int(pattern[-1] == "x")
     return tuple(SYMBOLS * shape + _SYMBOLS.get(part, 0) for part in parts)
+
+
+def vowel_symbols(parts: NDArray[np.integer]) -> Ids:
+    """(pronunciations, 4): the last four vowels in `Endings.parts`, the last one first.
+
+    `ə` has the symbol of `AH` and `IH`, because `love` and `it` can be sung as weak syllables.
+    """
+    symbols = parts[_VOWEL_PARTS].T.astype(np.int64) % SYMBOLS
+    return np.where(np.isin(symbols, [_SYMBOLS["AH"], _SYMBOLS["IH"]]), _SYMBOLS["ə"], symbols)
 
 
 def rhyme_kind(sound: Pronunciation, targets: Sequence[Pronunciation]) -> str:

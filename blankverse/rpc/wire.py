@@ -18,7 +18,7 @@ from blankverse.v1 import blankverse_pb2 as api
 Reply = TypeVar("Reply")
 
 MAX_BATCH_BLANKS = 500
-_WORDS_PER_BLANK = 100
+_WORDS_PER_BLANK, _PHRASE_SHARE = 100, 20
 _REQUEST_FIELDS = api.CompleteRequest.DESCRIPTOR.fields
 
 
@@ -26,9 +26,8 @@ def batch_share(request: Request) -> float:
     """How many of a batch's blanks a request takes up."""
     blanks = sum(token.key is None for token in tokenize(request.line))
     blanks += request.line.count("[")  # Each may hold a word to replace.
-    return min(
-        MAX_BATCH_BLANKS, max(1, blanks) * max(1, (request.offset + request.n) / _WORDS_PER_BLANK)
-    )
+    each = _PHRASE_SHARE if request.phrases else (request.offset + request.n) / _WORDS_PER_BLANK
+    return min(MAX_BATCH_BLANKS, max(1, blanks) * max(1, each))
 
 
 def duration(seconds: float | None) -> Duration | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from blankverse.arrays import Floats, Ids, Mask
 from blankverse.model.onnx_graph import Node, OnnxGraph
+from blankverse.model.quantization import Int8Table
 from blankverse.model.word_table import WordTable
 
 _ZERO_POINT = 64
@@ -15,6 +16,8 @@ _LARGEST_DIGIT = _ZERO_POINT - 1
 _BASE = 2 * _LARGEST_DIGIT
 _BATCH_SIZE = 32
 _FILTERED_OUT = -1e30
+_SCANNED_FROM = 0.06
+"""Where a filter leaves a smaller share of the words, scoring them all is quicker than a scan."""
 
 
 class WordFilter(NamedTuple):
@@ -58,9 +61,20 @@ class ExactIndex:
         weights = {"words": words.vectors.codes, "zero": np.array([_ZERO_POINT], np.uint8)}
         self._scan = OnnxGraph(nodes, {"queries": np.uint8}, weights, threads)
         self._norms = words.vectors.norms()
-        self._explicit_rows = np.flatnonzero(words.explicit)
+        self._explicit, self._explicit_rows = words.explicit, np.flatnonzero(words.explicit)
 
     def search(self, searches: Sequence[Search]) -> list[Hits]:
+        few = [self._few_rows(search.only) for search in searches]
+        pairs = list(zip(searches, few, strict=True))
+        scanned = iter(self._scan_for([search for search, rows in pairs if rows is None]))
+        return [next(scanned) if rows is None else self._best(each, rows) for each, rows in pairs]
+
+    def _few_rows(self, only: WordFilter) -> Ids | None:
+        if only.among is None or np.count_nonzero(only.among) > _SCANNED_FROM * len(only.among):
+            return None
+        return np.flatnonzero(only.among if only.explicit else only.among & ~self._explicit)
+
+    def _scan_for(self, searches: Sequence[Search]) -> list[Hits]:
         hits: list[Hits] = []
         for first in range(0, len(searches), _BATCH_SIZE):
             batch = searches[first : first + _BATCH_SIZE]
@@ -90,7 +104,10 @@ class ExactIndex:
         count = min(search.n, len(estimates))
         lower_bound = np.partition(estimates - margins, -count)[-count]
         rows = np.flatnonzero(estimates + margins >= max(lower_bound, _FILTERED_OUT / 2))
+        return self._best(search, rows)
+
+    def _best(self, search: Search, rows: Ids) -> Hits:
         codes, scales = self._vectors
-        scores = (codes[rows].astype(np.float32) @ search.query) * scales[rows]
-        order = np.argsort(-scores, kind="stable")[:count]
+        scores = Int8Table(codes[rows], scales[rows]).dots(search.query)
+        order = np.argsort(-scores, kind="stable")[: search.n]
         return Hits(rows[order], scores[order])

@@ -16,6 +16,7 @@ from blankverse.model.quantization import Int8Table
 from blankverse.model.word_table import WordTable
 from blankverse.phonetics.filters import NO_FILTERS, RHYMES, FilterIndex, Matches, dictionary_words
 from blankverse.phonetics.g2p import is_pronounceable, pronounce
+from blankverse.phonetics.stress import syllable_counts
 from blankverse.request import Request
 from blankverse.text.tokenizer import fold_accents, word_key
 
@@ -38,6 +39,8 @@ class Lexicon:
         self._bundle, self.words, self._are_own = bundle, words, ranks is not None
         self._ranks = np.arange(len(words)) if ranks is None else ranks
         self.content_words = self._ranks >= int(_FUNCTION_WORD_SHARE * len(bundle.lstm_words))
+        self.language = bundle.language
+        self.has_transformer = words.width > bundle.lstm_words.width
         self._clean = ~words.explicit
         self.word = cache(self._word)
         self._description = cache(self._describe)
@@ -56,14 +59,18 @@ class Lexicon:
         return np.ones_like(self._clean) if request.explicit else self._clean
 
     def matching(self, request: Request) -> Matches:
+        """For phrases, only the filters that their last word must pass are applied."""
         filters = request.filters
+        if request.phrases and filters:
+            self.filters.check(filters)
+            filters = {name: value for name, value in filters.items() if name in RHYMES}
         return self.filters.matching(filters, self.allowed(request)) if filters else NO_FILTERS
 
     def stem(self, key: str) -> str:
         """The stem of a typed word, whose key does not show whether a final g was dropped."""
         if (row := self.words.row(key)) is not None:
             return self.word(row).stem
-        return self._bundle.language.stem(f"{key}'" if key.endswith("in") else key)
+        return self.language.stem(f"{key}'" if key.endswith("in") else key)
 
     def similarities(self, key: str) -> Floats | None:
         """The cosine of every offered word with this one, or None if the model does not know it."""
@@ -71,11 +78,10 @@ class Lexicon:
         if key in vocabulary:
             (vector,) = self._bundle.input_vectors.unit_rows(np.array([vocabulary.id(key)]))
         elif (row := self.words.row(key)) is not None:
-            vector = self._unit_vectors[row]
+            (vector,) = self._input_vectors.unit_rows(np.array([row]))
         else:
             return None
-        cosines: Floats = self._unit_vectors @ vector
-        return cosines
+        return self._input_vectors.dots(vector)
 
     def suggestion(
         self,
@@ -93,14 +99,16 @@ class Lexicon:
         return Suggestion(*described, left, right, music, theme, True, sum(verse, 0.0), kind)
 
     def unranked_rhymes(
-        self, request: Request, score: float, replaced: str | None
+        self, request: Request, score: float, replaced: str | None = None, syllables: int = 0
     ) -> list[Suggestion]:
         """Dictionary words that pass the filters, for a rhyme list that the model cannot fill."""
-        language, filters = self._bundle.language, request.filters
+        language, filters = self.language, request.filters
         if not (language.has_dictionary and filters.keys() & RHYMES):
             return []
         index, stem = self._dictionary_words, replaced and self.stem(replaced)
-        matches = index.matching(filters, np.ones(len(index.keys), bool))
+        every = np.ones(len(index.keys), bool)
+        fitting = syllable_counts(index.stresses) == syllables if syllables else every
+        matches = index.matching(filters, fitting)
         rows = (row for row in matches.rows() if language.stem(index.keys[row]) != stem)
         return [
             Suggestion(
@@ -122,16 +130,18 @@ class Lexicon:
         return dictionary_words(without=self.filters)
 
     @cached_property
-    def _unit_vectors(self) -> Floats:
-        """The LSTMs' input vectors. A softmax model's word vectors begin with them."""
-        if not isinstance(self.words.ranking, Softmax):
-            return self._bundle.input_vectors.unit_rows(self._bundle.word_ids[self._ranks])
-        codes, scales = self.words.vectors
-        return Int8Table(codes[:, : self._bundle.manifest.block], scales).unit_rows()
+    def _input_vectors(self) -> Int8Table:
+        """The LSTMs' own, with length one. A softmax model's word vectors begin with them."""
+        if isinstance(self.words.ranking, Softmax):
+            codes = self.words.vectors.codes[:, : self._bundle.manifest.block]
+        else:
+            codes = self._bundle.input_vectors.codes[self._bundle.word_ids[self._ranks]]
+        norms = Int8Table(codes, np.ones(len(codes), np.float32)).norms()
+        return Int8Table(codes, 1 / norms.clip(min=1))
 
     def _word(self, row: int) -> Word:
         spelling = self.words.spellings[row]
-        key, stem = fold_accents(word_key(spelling)), self._bundle.language.stem(spelling)
+        key, stem = fold_accents(word_key(spelling)), self.language.stem(spelling)
         return Word(key, stem, bool(self.content_words[row]))
 
     def _describe(self, row: int) -> tuple[str, bool, str, float]:

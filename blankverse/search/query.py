@@ -52,9 +52,15 @@ class QueryBuilder:
     def for_blank(self, terms: Floats, surprise: float | None) -> Floats:
         query: Floats = terms.sum(axis=0)
         if ranking := self._softmax:
-            surprise = ranking.surprise if surprise is None else surprise
-            query[-2:] = ranking.bias_unit, -surprise * ranking.frequency_unit
+            query[-2:] = ranking.bias_unit, -self.surprise(surprise) * ranking.frequency_unit
         return query
+
+    def surprise(self, asked: float | None) -> float:
+        return (self._softmax.surprise if self._softmax else 0) if asked is None else asked
+
+    def log_frequencies(self, vectors: Floats) -> Floats:
+        assert self._softmax
+        return vectors[:, -1] * self._softmax.frequency_unit
 
     def for_music(self, song_vector: Floats) -> Floats:
         query: Floats = song_vector @ self._music_projection

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -10,46 +10,29 @@ from blankverse.arrays import Floats
 from blankverse.backend import Backend
 from blankverse.messages import Blank, Suggestion
 from blankverse.model.bundle import Bundle
-from blankverse.phonetics.filters import Matches
 from blankverse.request import Request
 from blankverse.search import own_words
+from blankverse.search.candidates import Candidates, Prepared
 from blankverse.search.index import Hits, Search, WordFilter
 from blankverse.search.lexicon import Lexicon
+from blankverse.search.phrases.ranker import PhraseRanker
 from blankverse.search.query import QueryBuilder
-from blankverse.search.replacement import replacement_candidates
 from blankverse.search.rerank import Ranked, Reranker, Shortlist
 from blankverse.text.draft import Gap
 from blankverse.text.tokenizer import word_key
 
-_RHYME_WEIGHT = 1.0
-"""Logits for each unit of a sung rhyme's score."""
-
-
-class Candidates(NamedTuple):
-    """Some words, and which of them pass a request's filters."""
-
-    lexicon: Lexicon
-    matches: Matches
-
-
-class Prepared(NamedTuple):
-    """A request, and all that its blanks share."""
-
-    request: Request
-    music: Floats
-    known: Candidates
-    own: Candidates | None
-
 
 class Ranker:
     def __init__(self, bundle: Bundle, lexicon: Lexicon, backend: Backend) -> None:
-        self.backend, self.lexicon = backend, lexicon
+        self._bundle, self.backend, self.lexicon = bundle, backend, lexicon
         self._queries = QueryBuilder(bundle, lexicon.words)
         self._reranker = Reranker(backend.index, self._queries.logit)
         self._own_words = own_words.OwnWords(bundle, self.lexicon, backend, self._queries)
 
     def prepare(self, request: Request, music: Floats) -> Prepared:
         self._queries.check(request)
+        if request.phrases:
+            _ = self._phrases  # A model that gives none must fail this request, and not its batch.
         known = Candidates(self.lexicon, self.lexicon.matching(request))
         own = self._own_words.lexicon(request.my_words) if request.my_words else None
         return Prepared(
@@ -57,6 +40,18 @@ class Ranker:
         )
 
     def fill(self, gaps: Sequence[tuple[Prepared, Gap]]) -> list[Blank]:
+        for_words = [(asked, gap) for asked, gap in gaps if not asked.request.phrases]
+        filled = iter(self._fill_with_words(for_words) if for_words else ())
+        return [
+            self._phrases.fill(asked, gap) if asked.request.phrases else next(filled)
+            for asked, gap in gaps
+        ]
+
+    @cached_property
+    def _phrases(self) -> PhraseRanker:
+        return PhraseRanker(self._bundle, self.lexicon, self.backend)
+
+    def _fill_with_words(self, gaps: Sequence[tuple[Prepared, Gap]]) -> list[Blank]:
         """All gaps share one call to the encoder and, as a rule, one to the index."""
         encoded = self.backend.encoder.encode([gap.context for _, gap in gaps])
         terms = self._queries.terms(encoded, [asked.music for asked, _ in gaps])
@@ -74,16 +69,9 @@ class Ranker:
         return list(map(self.lexicon.suggestion, hits.rows.tolist(), hits.scores.tolist()))
 
     def _shortlist(self, request: Request, words: Candidates, gap: Gap, terms: Floats) -> Shortlist:
-        among, bonus, size = words.matches.words, None, request.offset + request.n
-        if gap.replaces:
-            allowed = words.lexicon.allowed(request) if among is None else among
-            among, bonus = replacement_candidates(words.lexicon, gap.replaces, allowed, size)
-        if (strengths := words.matches.rhyme_strengths()) is not None:
-            bonus = _RHYME_WEIGHT * strengths + (0 if bonus is None else bonus)
-        query, only = (
-            self._queries.for_blank(terms, request.surprise),
-            WordFilter(request.explicit, among),
-        )
+        (among, bonus), size = words.for_gap(request, gap), request.offset + request.n
+        query = self._queries.for_blank(terms, request.surprise)
+        only = WordFilter(request.explicit, among)
         return Shortlist(words.lexicon, query, only, size, gap.context, bonus)
 
     def _blank(self, asked: Prepared, gap: Gap, terms: Floats, ranked: Ranked) -> Blank:
@@ -99,13 +87,14 @@ class Ranker:
             page = self._suggestions(asked.known, ranked[request.offset :], terms)
         unranked = []
         if len(page) < request.n:
-            unranked = self.lexicon.unranked_rhymes(request, round(lowest - 1, 4), gap.replaces)
+            score = round(lowest - 1, 4)
+            unranked = self.lexicon.unranked_rhymes(request, score, gap.replaces, len(gap.metre))
             if asked.own:
                 own_words = asked.own.lexicon.words
                 unranked = [each for each in unranked if own_words.row(each.word) is None]
             page += unranked[max(0, request.offset - count) :][: request.n - len(page)]
-        emptied_by = None if count or unranked else asked.known.matches.emptied_by
-        return Blank(gap.start, gap.end, page, emptied_by)
+        cause = asked.known.matches.emptied_by or ("fit_line" if gap.metre else None)
+        return Blank(gap.start, gap.end, page, None if count or unranked else cause)
 
     def _rank_own(self, request: Request, own: Candidates, gap: Gap, terms: Floats) -> Ranked:
         """They are too few to need an index."""

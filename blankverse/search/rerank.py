@@ -1,6 +1,8 @@
 """Fetches each blank's best words from the index, and reorders them for variety and freshness."""
 
-from collections.abc import Sequence
+import heapq
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -12,12 +14,14 @@ from blankverse.search.lexicon import Lexicon
 from blankverse.text.context import Context
 from blankverse.text.tokenizer import fold_accents
 
-# In logits. Function words get neither penalty.
+# In logits. Function words get none of these penalties.
 _SAME_STEM_PENALTY = 1.0
 _JUST_USED_PENALTY = 4.0
-_JUST_USED_WORDS = 40
-_MIN_FETCHED_WITH_BONUS = 330
-"""Enough for all the close replacements of a word, and for most lists of sung rhymes."""
+_IN_LINE_PENALTY = 3.0
+"""A transformer is quick to copy a word of the blank's own line. The LSTMs alone are not."""
+JUST_USED_WORDS = 40
+_MOST_FETCHED_WITH_BONUS = 2000
+"""A bonus can lift any allowed word to the top, so all are fetched, unless there are more."""
 
 Ranked = list[tuple[int, float]]
 """Rows of the word vectors with their scores, the best first."""
@@ -38,7 +42,9 @@ class Shortlist(NamedTuple):
     def search(self, attempt: int) -> Search:
         count = self.size + self.size // 2 + 2
         if self.bonus is not None:
-            count = max(count, _MIN_FETCHED_WITH_BONUS)
+            among = self.only.among
+            allowed = len(self.bonus) if among is None else int(np.count_nonzero(among))
+            count = max(count, min(allowed + 1, _MOST_FETCHED_WITH_BONUS))
         return Search(self.query, count << attempt, self.only)
 
     def largest_bonus(self, without: Ids) -> float:
@@ -65,26 +71,54 @@ class Reranker:
             found = zip(pending, searches, self._index.search(searches), strict=True)
             for number, search, hits in found:
                 ranked = self.rerank(shortlists[number], hits)
-                bonus = self._logit * shortlists[number].largest_bonus(without=hits.rows)
-                if len(hits.rows) < search.n or ranked[-1][1] >= hits.scores[-1] + bonus:
+                if len(hits.rows) < search.n or ranked[-1][1] >= hits.scores[-1] + (
+                    self._logit * shortlists[number].largest_bonus(without=hits.rows)
+                ):
                     final[number] = ranked
             attempt += 1
         return [final[number] for number in range(len(shortlists))]
 
     def rerank(self, shortlist: Shortlist, hits: Hits) -> Ranked:
-        scores, ranked, stems_above = hits.scores, Ranked(), dict[str, int]()
+        (rows, scores), lexicon, context = hits, shortlist.lexicon, shortlist.context
         if shortlist.bonus is not None:
-            scores = scores + self._logit * shortlist.bonus[hits.rows]
-        just_used = set(shortlist.context.recent_words(_JUST_USED_WORDS, fold_accents))
-        for row, score in _best_first(list(zip(hits.rows.tolist(), scores.tolist(), strict=True))):
-            word = shortlist.lexicon.word(row)
-            above = stems_above.get(word.stem, 0)
-            repeated = word.is_content_word and word.key in just_used
-            penalty = _SAME_STEM_PENALTY * above + _JUST_USED_PENALTY * repeated
-            ranked.append((row, score - self._logit * penalty))
-            stems_above[word.stem] = above + word.is_content_word
-        return _best_first(ranked)[: shortlist.size]
+            scores = scores + self._logit * shortlist.bonus[rows]
+        just_used, repeats = set(context.recent_words(JUST_USED_WORDS, fold_accents)), Repeats()
+        in_line = set(map(lexicon.stem, context.own_words(str) if lexicon.has_transformer else ()))
+
+        def penalty(row: int) -> float:
+            key, stem, is_content_word = lexicon.word(row)
+            logits = repeats.penalty({stem: _SAME_STEM_PENALTY}, counts=is_content_word)
+            if is_content_word:
+                logits += _JUST_USED_PENALTY * (key in just_used)
+                logits += _IN_LINE_PENALTY * (stem in in_line)
+            return self._logit * logits
+
+        return best_after_penalties(rows, scores, penalty, shortlist.size)
 
 
-def _best_first(words: Ranked) -> Ranked:
-    return sorted(words, key=itemgetter(1), reverse=True)
+class Repeats:
+    """Counts what the candidates so far have in common, such as a stem."""
+
+    def __init__(self) -> None:
+        self._seen = Counter[Hashable]()
+
+    def penalty(self, traits: Mapping[Hashable, float], *, counts: bool = True) -> float:
+        """Each trait's weight, times the number of earlier candidates that have it."""
+        total = 0.0
+        for trait, weight in traits.items():
+            total += weight * self._seen[trait]
+            self._seen[trait] += counts
+        return total
+
+
+def best_after_penalties(
+    items: Ids, scores: Floats, penalty: Callable[[int], float], size: int
+) -> Ranked:
+    """`penalty` is called in order of score, until no later item could be among the best."""
+    order, ranked, best = np.argsort(-scores, kind="stable"), Ranked(), list[float]()
+    for item, score in zip(items[order].tolist(), scores[order].tolist(), strict=True):
+        if len(best) == size and best[0] >= score:
+            break
+        ranked.append((item, score - penalty(item)))
+        (heapq.heappush if len(best) < size else heapq.heappushpop)(best, ranked[-1][1])
+    return sorted(ranked, key=itemgetter(1), reverse=True)[:size]

@@ -1,6 +1,6 @@
 """What an encoder is given for one blank: sung text, and the blank's span in it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,16 +19,29 @@ class Context(NamedTuple):
     end: int
     """An empty span asks for the next word of an unfinished line."""
     theme: str = ""
+    original: str = ""
+    """Where the blank replaces some words: its line, with those words in it."""
 
     @property
     def left(self) -> Keys:
         """The words of the blank's line that come before it."""
-        return _keys(self.text[self.text.rfind("\n", 0, self.start) + 1 : self.start])
+        return _keys(self.sides[0])
 
     @property
     def right(self) -> Keys | None:
         """The words of the blank's line that come after it, or None if the line is unfinished."""
-        return _keys(self.text[self.end :].partition("\n")[0]) if self.end > self.start else None
+        return _keys(self.sides[1]) if self.end > self.start else None
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """The text of the blank's line before it, and after it."""
+        return self.text[: self.start].rpartition("\n")[2], self.text[self.end :].partition("\n")[0]
+
+    def among(self, before: Sequence[str], after: Sequence[str]) -> "Context":
+        """With more words or blanks beside the blank. An unfinished line ends with them."""
+        left = " ".join([self.text[: self.start], *before, ""])
+        text = " ".join([f"{left}___", *after, self.text[self.end :]])
+        return self._replace(text=text, start=len(left), end=len(left) + 3)
 
     def own_words(self, fold: Fold) -> set[str]:
         """The words on both sides of the blank."""

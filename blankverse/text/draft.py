@@ -39,7 +39,9 @@ class Gap(NamedTuple):
     """Offsets in the request's line."""
     context: Context
     replaces: str | None = None
-    """The key of the word in brackets, as in `The [fire] in my heart`."""
+    """The key of the word in brackets, as in `The [fire] in my heart`, or those of a phrase."""
+    metre: str = ""
+    """To fit another line: a 1, a 0 or an x for each syllable that the gap must have."""
 
 
 class Draft(NamedTuple):
@@ -58,12 +60,14 @@ class _Slot(NamedTuple):
     text: str
 
 
-def parse_draft(line: str, before: str = "", theme: str = "", after: str = "") -> Draft:
-    """A line without a blank is completed at its end."""
+def parse_draft(
+    line: str, before: str = "", theme: str = "", after: str = "", *, phrases: bool = False
+) -> Draft:
+    """A line without a blank is completed at its end. With `phrases`, one can be replaced."""
     check_format(line)
     rows = line.splitlines()
     offsets = list(accumulate(map(len, line.splitlines(keepends=True)), initial=0))
-    slots = {number: found for number, row in enumerate(rows) if (found := _slots(row))}
+    slots = {number: found for number, row in enumerate(rows) if (found := _slots(row, phrases))}
     if (count := sum(map(len, slots.values()))) > MAX_BLANKS:
         raise RequestError(f"The line has {count} blanks. Use at most {MAX_BLANKS}.")
     sung = {number: _read_with_blanks(rows[number], slots[number]) for number in slots}
@@ -83,8 +87,8 @@ def parse_draft(line: str, before: str = "", theme: str = "", after: str = "") -
     for slot, offset, number, (start, end) in places:
         left = "\n".join([*lines[:number], lines[number][:start]])
         right = "\n".join([lines[number][end:], *lines[number + 1 :], *later])
-        context = Context(left + _BLANK + right, len(left), len(left) + len(_BLANK), theme)
-        replaces = next(iter(word_keys(slot.text)), None)
+        replaces, span = " ".join(word_keys(slot.text)) or None, (len(left), len(left + _BLANK))
+        context = Context(left + _BLANK + right, *span, theme, lines[number] if replaces else "")
         draft.gaps.append(Gap(offset + slot.start, offset + slot.end, context, replaces))
     if not slots:
         end, text = len(line.rstrip("\r\n")), "\n".join(lines)
@@ -121,20 +125,23 @@ def _later_lines(after: str) -> tuple[str, ...]:
     return tuple(islice(filter(None, sung), _LATER_LINES))
 
 
-def _slots(row: str) -> list[_Slot]:
+def _slots(row: str, phrases: bool) -> list[_Slot]:
     slots = []
     for match in _BLANK_OR_BRACKETS.finditer(row):
         if match["blank"]:
             slots.append(_Slot(*match.span(), _BLANK))
-        elif match["content"] and _is_word_to_replace(match["content"], row):
+        elif match["content"] and _is_to_replace(match["content"], row, phrases):
             slots.append(_Slot(*match.span(), normalize(match["content"]).strip()))
     # `[Bridge] to nowhere` asks for another word, but `[Bridge] I cross the ___` has a label.
     has_label = len(slots) > 1 and is_label(row[: slots[0].end]) and slots[0].text[0].isupper()
     return slots[1:] if has_label else slots
 
 
-def _is_word_to_replace(content: str, row: str) -> bool:
-    if len(word_keys(normalize(content))) != 1 or re.match(_MARKUP, content):
+def _is_to_replace(content: str, row: str, phrases: bool) -> bool:
+    words = len(word_keys(normalize(content)))
+    if not words or re.match(_MARKUP, content):
+        return False
+    if words > 1 and (not phrases or is_label(f"[{content}]")):
         return False
     if is_repeat_count(content) and not content.isalpha():
         return False

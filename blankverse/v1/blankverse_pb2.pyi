@@ -53,6 +53,8 @@ class CompleteRequest(_message.Message):
     MY_WORDS_FIELD_NUMBER: _builtins.int
     FAST_FIELD_NUMBER: _builtins.int
     SUNG_RHYME_FIELD_NUMBER: _builtins.int
+    PHRASES_FIELD_NUMBER: _builtins.int
+    FIT_LINE_FIELD_NUMBER: _builtins.int
     line: _builtins.str
     """Such as "The ___ in my heart", or "The [fire] in my heart" to replace a word.
     At most 2,000 characters and 50 blanks.
@@ -105,6 +107,14 @@ class CompleteRequest(_message.Message):
     """Whether to use the LSTMs alone. That is quicker, but its words make less sense."""
     sung_rhyme: _builtins.str
     """Only perfect and slant rhymes of this word or phrase, ranked by sense and rhyme together."""
+    phrases: _builtins.bool
+    """Whether a blank may take up to five words. The filters then apply to the whole phrase, and
+    "[broken heart]" is replaced as one. At most 8 blanks, and n plus offset at most 100.
+    """
+    fit_line: _builtins.str
+    """A line to sing to the same melody. The finished line has as many syllables as this one, and
+    leans to its stresses.
+    """
     @_builtins.property
     def start(self) -> _duration_pb2.Duration:
         """Where in the song to start listening."""
@@ -143,10 +153,12 @@ class CompleteRequest(_message.Message):
         my_words: _builtins.str = ...,
         fast: _builtins.bool = ...,
         sung_rhyme: _builtins.str = ...,
+        phrases: _builtins.bool = ...,
+        fit_line: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "duration", b"duration", "key", b"key", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise", "syllables", b"syllables"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "after", b"after", "before", b"before", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "chords", b"chords", "duration", b"duration", "exclude", b"exclude", "explicit", b"explicit", "fast", b"fast", "key", b"key", "line", b"line", "multi_rhyme", b"multi_rhyme", "music_strength", b"music_strength", "my_words", b"my_words", "n", b"n", "near_rhyme", b"near_rhyme", "offset", b"offset", "rhyme", b"rhyme", "song_id", b"song_id", "start", b"start", "starts_with", b"starts_with", "stress", b"stress", "sung_rhyme", b"sung_rhyme", "surprise", b"surprise", "syllables", b"syllables", "theme", b"theme", "vowel_rhyme", b"vowel_rhyme"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "after", b"after", "before", b"before", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "chords", b"chords", "duration", b"duration", "exclude", b"exclude", "explicit", b"explicit", "fast", b"fast", "fit_line", b"fit_line", "key", b"key", "line", b"line", "multi_rhyme", b"multi_rhyme", "music_strength", b"music_strength", "my_words", b"my_words", "n", b"n", "near_rhyme", b"near_rhyme", "offset", b"offset", "phrases", b"phrases", "rhyme", b"rhyme", "song_id", b"song_id", "start", b"start", "starts_with", b"starts_with", "stress", b"stress", "sung_rhyme", b"sung_rhyme", "surprise", b"surprise", "syllables", b"syllables", "theme", b"theme", "vowel_rhyme", b"vowel_rhyme"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__blend_share: _TypeAlias = _typing.Literal["blend_share"]  # noqa: Y015
     _WhichOneofArgType__blend_share: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share"]  # noqa: Y015
@@ -275,7 +287,7 @@ class Suggestion(_message.Message):
     VERSE_FIELD_NUMBER: _builtins.int
     RHYME_KIND_FIELD_NUMBER: _builtins.int
     word: _builtins.str
-    """As it would be written."""
+    """As it would be written. For a phrase, all its words."""
     score: _builtins.float
     """Higher is better. Scores compare within one list only."""
     atypical: _builtins.bool
@@ -428,7 +440,9 @@ class BatchCompleteRequest(_message.Message):
     REQUESTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def requests(self) -> _containers.RepeatedCompositeFieldContainer[Global___CompleteRequest]:
-        """At most 500 blanks in all, where one that asks for over 100 words counts as n / 100."""
+        """At most 500 blanks in all, where one that asks for over 100 words counts as n / 100, and
+        one that asks for phrases as 20.
+        """
 
     def __init__(
         self,

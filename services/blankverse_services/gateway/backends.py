@@ -58,7 +58,7 @@ class Backends:
             return
         # While TorchServe is down, this fails before the bundle is read.
         client.TorchServeEncoder(self._channel, fingerprint, fast=True).encode(client.PROBE)
-        bundle = Bundle(self._store.bundle(fingerprint))
+        bundle = Bundle(self._store.bundle(fingerprint), preload_transformer=False)
         with ExitStack() as collections:
 
             def backend(fast: bool) -> Backend:

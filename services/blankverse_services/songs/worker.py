@@ -52,7 +52,7 @@ class _Model(NamedTuple):
 @lru_cache(maxsize=1)
 def _load(folder: Path) -> _Model:
     """Keep only the audio part, to save memory in each process."""
-    bundle = Bundle(folder)
+    bundle = Bundle(folder, preload_transformer=False)
     return _Model(bundle.fingerprint, bundle.audio if bundle.manifest.audio else None)
 
 

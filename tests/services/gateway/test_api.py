@@ -74,6 +74,13 @@ def test_sung_rhymes_are_the_embedded_modes(client, shipped):
     assert [s.rhyme_kind for s in found.suggestions] == [s.rhyme_kind for s in expected.suggestions]
 
 
+def test_phrases_that_fit_a_line_are_the_embedded_modes(client, shipped):
+    options = {"phrases": True, "fit_line": "The sun goes down behind the hill", "rhyme": "day"}
+    found, expected = (f.complete("And I will ___", **options).blanks[0] for f in (client, shipped))
+    same_words(found.suggestions, expected.suggestions)
+    assert " " in found.words[0]
+
+
 def test_filters_themes_and_blends_travel(client, shipped, clips):
     options = {"theme": "winter", "before": "Snow again", "audio": clips["calm"], "offset": 2}
     options |= {"blend": clips["harsh"], "blend_share": 0.2, "near_rhyme": "time", "syllables": 1}

@@ -111,6 +111,10 @@ class TestContract:
         request = Request("The [fire] in my heart", fast=setup.fast)
         assert completer.answer(request).blanks[0].words == shipped.answer(request).blanks[0].words
 
+    def test_phrases_are_alike(self, setup, completer, shipped):
+        request = Request("We danced ___", phrases=True, sung_rhyme="moon", fast=setup.fast)
+        assert completer.answer(request).blanks[0].words == shipped.answer(request).blanks[0].words
+
     def test_nothing_to_search_and_a_query_of_zeros(self, setup):
         assert setup.index.search([]) == []
         zeros = np.zeros(setup.table.width, np.float32)

@@ -43,6 +43,9 @@ from blankverse_training.workspace import Workspace
 _SAMPLE_PROMPTS, _COUNTED_PROMPTS, _SAMPLE_STATES = 48, 20_000, 20_000
 _TRIAL_PROMPTS, _MAX_MASKINGS = 8, 5
 _TEACHER_EPOCHS = 2.0
+_PRETRAINED_SHARE = 0.25
+"""The tuned layers are averaged with the pretrained ones, which restores some of what they forgot
+(Wortsman et al., 2022)."""
 _SPARE_PIECES = 4
 """Room for the mark of an unfinished line."""
 
@@ -105,7 +108,10 @@ class TransformerJob:
         tuned = FineTuned(model, head, self._answers, teacher, tuning.transformer_learning_rate)
         writer, seed = model.prompt_writer(self._spellings.items()), self._settings.seed
         batches = prompt_batches(self._passages, model, writer, self._epochs, seed)
+        pretrained = [weights.detach().clone() for weights in model.parameters()]
         fit(tuned, batches, self._settings, self._run)
+        for weights, start in zip(model.parameters(), pretrained, strict=True):
+            weights.data.lerp_(start, _PRETRAINED_SHARE)
         return head
 
     @torch.no_grad()
