@@ -49,7 +49,7 @@ train: install
 		--verse "$(DATA)"/poem_sentiment/*.tsv --model build/lstms --out build/chords --overwrite
 	$(BIN)/blankverse train $(SONGS) --from build/chords --epochs 0 \
 		--transformer distilbert/distilroberta-base --teacher FacebookAI/roberta-large \
-		--transformer-epochs 1.5 --out model_store/english --overwrite
+		--transformer-epochs 2.5 --out model_store/english --overwrite
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -38,6 +38,11 @@ def test_a_finished_couplet_does_not_force_its_rhyme(shipped):
 
 def test_a_word_of_the_line_is_not_the_first_that_is_offered(shipped):
     assert "rust" not in words(shipped, "Crown of ___, throne of rust", 2)
+    assert "obsolete" not in words(shipped, "Mankind is ___ and obsolete")
+
+
+def test_a_line_may_repeat_its_wording(shipped):
+    assert "burn" in words(shipped, "Burn it down, ___ it down", 1, surprise=0)
 
 
 def test_modern_words_and_names_are_offered(shipped):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blankverse.arrays import Floats, Ids
+from blankverse.phonetics.stress import is_function_word
 from blankverse.search.index import Hits, Search, WordFilter, WordIndex
 from blankverse.search.lexicon import Lexicon
 from blankverse.text.context import Context
@@ -83,7 +84,7 @@ class Reranker:
         if shortlist.bonus is not None:
             scores = scores + self._logit * shortlist.bonus[rows]
         just_used, repeats = set(context.recent_words(JUST_USED_WORDS, fold_accents)), Repeats()
-        in_line = set(map(lexicon.stem, context.own_words(str) if lexicon.has_transformer else ()))
+        in_line = set(map(lexicon.stem, _said_once(context) if lexicon.has_transformer else ()))
 
         def penalty(row: int) -> float:
             key, stem, is_content_word = lexicon.word(row)
@@ -94,6 +95,21 @@ class Reranker:
             return self._logit * logits
 
         return best_after_penalties(rows, scores, penalty, shortlist.size)
+
+
+def _said_once(context: Context) -> set[str]:
+    """The line's words, less those that it seems about to repeat, as in `hold on, ___ on tight`.
+
+    Those stand beside the blank, or have its neighbours. One function word is too little to share.
+    """
+    keys, blank = ("^", *context.left, None, *(context.right or ()), "$"), len(context.left) + 1
+
+    def is_echoed(place: int) -> bool:
+        shared = [keys[blank + d] or "" for d in (-1, 1) if keys[blank + d] == keys[place + d]]
+        return abs(place - blank) == 1 or len(shared) == 2 or not all(map(is_function_word, shared))
+
+    echoed = {keys[place] for place in range(1, len(keys) - 1) if is_echoed(place)}
+    return context.own_words(str) - echoed
 
 
 class Repeats:
