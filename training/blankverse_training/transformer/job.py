@@ -25,6 +25,7 @@ from blankverse_training.export.transformer_files import (
     transformer_files,
 )
 from blankverse_training.export.word_files import WordWeights, log_counts, lstm_biases, word_files
+from blankverse_training.models.softmax import DEFAULT_SURPRISE
 from blankverse_training.output import Output
 from blankverse_training.settings import FineTuning, Settings
 from blankverse_training.train.trainer import Run, fit
@@ -42,11 +43,6 @@ from blankverse_training.workspace import Workspace
 _SAMPLE_PROMPTS, _COUNTED_PROMPTS, _SAMPLE_STATES = 48, 20_000, 20_000
 _TRIAL_PROMPTS, _MAX_MASKINGS = 8, 5
 _TEACHER_EPOCHS = 2.0
-_SURPRISE = 0.7
-"""The default. It is higher than the LSTMs' own, as a transformer's rare words fit more surely."""
-_PRETRAINED_SHARE = 0.25
-"""The tuned layers are averaged with the pretrained ones, which restores some of what they forgot
-(Wortsman et al., 2022)."""
 _SPARE_PIECES = 4
 """Room for the mark of an unfinished line."""
 
@@ -109,10 +105,7 @@ class TransformerJob:
         tuned = FineTuned(model, head, self._answers, teacher, tuning.transformer_learning_rate)
         writer, seed = model.prompt_writer(self._spellings.items()), self._settings.seed
         batches = prompt_batches(self._passages, model, writer, self._epochs, seed)
-        pretrained = [weights.detach().clone() for weights in model.parameters()]
         fit(tuned, batches, self._settings, self._run)
-        for weights, start in zip(model.parameters(), pretrained, strict=True):
-            weights.data.lerp_(start, _PRETRAINED_SHARE)
         return head
 
     @torch.no_grad()
@@ -128,7 +121,7 @@ class TransformerJob:
             layers = (mixture.verse * query_weights, mixture.verse * query_bias)
             arrays = (*layers, words.lstm_vectors, head.own.data, terms.total(mixture))
             weights = WordWeights(list(self._spellings.values()), *(a.numpy() for a in arrays))
-            of_words, ranking = word_files(text, weights, _SURPRISE)
+            of_words, ranking = word_files(text, weights, DEFAULT_SURPRISE)
             lstm_weights = LstmWeights(mixture.sides, mixture.topic, mixture.rhyme)
             described = self._hyperparameters() | {"mixture": mixture._asdict()}
             prompt = prompt_format(model, self._heading)

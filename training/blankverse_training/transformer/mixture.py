@@ -22,9 +22,6 @@ _BLANKS = 4000
 _EARLIER_LINES = (0, 0, 1, 2, 3, 3, 4, 6)
 _DEFAULT_BLANKS = 30
 """The default weights count as much as this many blanks, so that a few songs cannot mislead."""
-_SENSE_CORRECTION = 0.12
-"""Taken off the weights of the LSTMs' sides and topic. Those terms help to find the writer's word,
-but among the words that they lift, fewer make sense in the verse."""
 
 
 class Mixture(NamedTuple):
@@ -89,9 +86,7 @@ def fit_mixture(
     places = {words.keys[row]: place for place, row in enumerate(among.words.tolist())}
     for own, context in zip(offsets, contexts, strict=True):
         own[[places[key] for key in context.recent_words(100, str) if key in places]] = -1e4
-    fitted = _most_likely(parts, offsets, torch.searchsorted(among.words, answers))
-    sides, topic = (round(max(w / 3, w - _SENSE_CORRECTION), 3) for w in fitted[1:3])
-    return fitted._replace(sides=sides, topic=topic)
+    return _most_likely(parts, offsets, torch.searchsorted(among.words, answers))
 
 
 def _most_likely(parts: Sequence[Tensor], offsets: Tensor, answers: Tensor) -> Mixture:
