@@ -5,8 +5,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from blankverse.arrays import Floats, Ids, log_softmax
+from blankverse.arrays import Floats, Ids
 from blankverse.model.bundle import Bundle
+from blankverse.model.onnx_graph import Node, OnnxGraph
 from blankverse.model.onnx_network import LEFT, RIGHT, OnnxNetwork
 from blankverse.model.vocabulary import EDGE, GAP
 from blankverse.request import MAX_PHRASE_WORDS
@@ -27,7 +28,7 @@ class LstmInfiller:
         bundle, network = model.bundle, model.network
         block, ids = bundle.manifest.block, bundle.vocabulary.ids
         self._network, self._inputs, self._biases = network, vectors[:, :block], biases
-        self._outputs, self._projection = vectors.T, model.projection
+        self._outputs, self._softmax = np.ascontiguousarray(vectors), model.softmax
 
         def read(side: int, words: Sequence[int]) -> list[Floats]:
             def advance(states: Floats, more: Sequence[int]) -> Floats:
@@ -52,7 +53,7 @@ class LstmInfiller:
         own, other = np.broadcast_arrays(states[0], self._after_blanks[1 - side][remaining][0])
         sides = np.hstack([own, other] if side == LEFT else [other, own])
         sides += self._network.correction(sides)
-        return log_softmax(sides @ self._projection @ self._outputs + self._biases)
+        return self._softmax(sides=sides, words=self._outputs, biases=self._biases)
 
     def place_log_probs(self, place: int, length: int) -> Floats:
         """For one word of a phrase whose other words are not known."""
@@ -78,7 +79,14 @@ class LstmInfillers:
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.network = bundle, OnnxNetwork(bundle)
-        self.projection = bundle.projection[: 2 * bundle.manifest.block, :-2]
+        projection = np.ascontiguousarray(bundle.projection[: 2 * bundle.manifest.block, :-2])
+        nodes = [
+            Node("MatMul", ["sides", "projection"], ["queries"]),
+            Node("Gemm", ["queries", "words", "biases"], ["logits"], {"transB": 1}),
+            Node("LogSoftmax", ["logits"], ["log_probs"]),
+        ]
+        inputs = dict.fromkeys(["sides", "words", "biases"], np.float32)
+        self.softmax = OnnxGraph(nodes, inputs, {"projection": projection})
         biases = bundle.text_array("bias", len(bundle.vocabulary))[bundle.word_ids]
         # A word that the LSTMs never learned to offer is as unlikely as their rarest ones.
         self._biases = np.append(biases, biases[-1 - len(biases) // 10 :].mean())
@@ -89,6 +97,5 @@ class LstmInfillers:
         rows = np.pad(
             rows.clip(max=unknown), (0, len(vectors) - len(rows)), constant_values=unknown
         )
-        return LstmInfiller(
-            self, context, vectors[:, : self.projection.shape[1]], self._biases[rows]
-        )
+        own = vectors[:, : self.bundle.manifest.word_width - 2]
+        return LstmInfiller(self, context, own, self._biases[rows])

@@ -21,6 +21,7 @@ class OnnxNetwork:
         self._embedding, self._block = bundle.input_vectors, bundle.manifest.block
         self._weights = weights = dict(bundle.encoder_layers())
         self._lstms = [_lstm(weights, side) for side in ("left", "right")]
+        self._correction = _correction(weights)
 
     def __call__(self, left: Ids, right: Ids, bag: Ids, ends: Ids) -> Floats:
         sides = np.hstack([self._last_output(LEFT, left), self._last_output(RIGHT, right)])
@@ -36,7 +37,7 @@ class OnnxNetwork:
 
     def correction(self, sides: Floats) -> Floats:
         """What is added to the two LSTMs' outputs where a blank has both sides."""
-        return self._linear("correction", np.maximum(self._linear("meeting", sides), 0))
+        return self._correction(sides=sides)
 
     def advance(self, side: int, words: Floats, states: Floats, lengths: Ids) -> Floats:
         """An LSTM's states after (steps, batch, block) input vectors.
@@ -74,6 +75,17 @@ class OnnxNetwork:
     def _linear(self, name: str, inputs: Floats) -> Floats:
         outputs: Floats = inputs @ self._weights[f"{name}.weight"].T
         return outputs + self._weights.get(f"{name}.bias", np.float32(0))
+
+
+def _correction(weights: dict[str, NDArray[Any]]) -> OnnxGraph:
+    """In numpy, a batch would wake BLAS's threads, which then spin on the transformer's cores."""
+    names = ("meeting.weight", "meeting.bias", "correction.weight")
+    nodes = [
+        Node("Gemm", ["sides", *names[:2]], ["sums"], {"transB": 1}),
+        Node("Relu", ["sums"], ["hidden"]),
+        Node("Gemm", ["hidden", names[2]], ["correction"], {"transB": 1}),
+    ]
+    return OnnxGraph(nodes, {"sides": np.float32}, {name: weights.pop(name) for name in names})
 
 
 def _lstm(weights: dict[str, NDArray[Any]], side: str) -> OnnxGraph:

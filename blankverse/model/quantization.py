@@ -45,7 +45,7 @@ class Int8Table(NamedTuple):
 
     def dots(self, vector: Floats) -> Floats:
         """`rows() @ vector`, without holding all the rows in float32."""
-        return self._of_each_row(lambda codes: codes @ vector)
+        return self._of_each_row(lambda codes: np.vecdot(codes, vector))
 
     def _of_each_row(self, function: Callable[[Floats], Floats]) -> Floats:
         firsts = range(0, max(1, len(self.codes)), ROWS_IN_CACHE)

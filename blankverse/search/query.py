@@ -14,6 +14,8 @@ from blankverse.request import Request
 
 _COMMON_WORDS = slice(1000)
 _COSINE_LOGIT = 0.02
+_SUNG_RHYME_SURPRISE = 0.4
+"""A share of the model's default. Few rhymes fit a line, and more would lift those that do not."""
 _LISTEN_FREQUENCY_WEIGHT = 0.5
 """Without a line to fit, music alone favours oddities, so `listen` adds some log frequency. The
 weight is relative to the standard deviation of the common words' scores."""
@@ -52,11 +54,15 @@ class QueryBuilder:
     def for_blank(self, terms: Floats, surprise: float | None) -> Floats:
         query: Floats = terms.sum(axis=0)
         if ranking := self._softmax:
-            query[-2:] = ranking.bias_unit, -self.surprise(surprise) * ranking.frequency_unit
+            surprise = ranking.surprise if surprise is None else surprise
+            query[-2:] = ranking.bias_unit, -surprise * ranking.frequency_unit
         return query
 
-    def surprise(self, asked: float | None) -> float:
-        return (self._softmax.surprise if self._softmax else 0) if asked is None else asked
+    def surprise(self, request: Request) -> float:
+        if request.surprise is not None:
+            return request.surprise
+        default = self._softmax.surprise if self._softmax else 0
+        return default * _SUNG_RHYME_SURPRISE if request.sung_rhyme else default
 
     def log_frequencies(self, vectors: Floats) -> Floats:
         assert self._softmax

@@ -70,7 +70,7 @@ class Ranker:
 
     def _shortlist(self, request: Request, words: Candidates, gap: Gap, terms: Floats) -> Shortlist:
         (among, bonus), size = words.for_gap(request, gap), request.offset + request.n
-        query = self._queries.for_blank(terms, request.surprise)
+        query = self._queries.for_blank(terms, self._queries.surprise(request))
         only = WordFilter(request.explicit, among)
         return Shortlist(words.lexicon, query, only, size, gap.context, bonus)
 

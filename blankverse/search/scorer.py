@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from blankverse.arrays import Floats, log_softmax
+from blankverse.arrays import Floats
 from blankverse.errors import RequestError
 from blankverse.model.bundle import Bundle
 from blankverse.model.encoder import Encoder
@@ -33,4 +33,9 @@ class Scorer:
 
     def among(self, terms: Floats, vectors: Floats) -> Floats:
         """(contexts, vectors): the log-probabilities, if the word is one of these."""
-        return log_softmax(np.stack([self.queries.for_blank(t, 0) for t in terms]) @ vectors.T)
+        queries = np.stack([self.queries.for_blank(each, 0) for each in terms])
+        # Unlike `@`, this leaves BLAS's threads asleep, and the cores to the transformer.
+        logits: Floats = np.vecdot(vectors[:, None], queries).T
+        logits -= logits.max(axis=1, keepdims=True)
+        logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
+        return logits

@@ -46,6 +46,7 @@ class PhraseSearch:
         self._scorer, self._asked, self._gap = scorer, asked, gap
         contexts = [gap.context.among(["___"] * at, ["___"] * (of - 1 - at)) for at, of in _PLACES]
         self._terms = scorer.terms(contexts, asked.music)
+        self._surprise = scorer.queries.surprise(asked.request)
         self.pool = Pool(asked, gap, self._found_words(index))
         self.constraints = Constraints(asked.request, gap.metre, self.pool)
 
@@ -69,7 +70,7 @@ class PhraseSearch:
 
     def _found_words(self, index: WordIndex) -> list[Ids]:
         request, (lexicon, matches) = self._asked.request, self._asked.known
-        queries = (self._scorer.queries.for_blank(each, request.surprise) for each in self._terms)
+        queries = (self._scorer.queries.for_blank(each, self._surprise) for each in self._terms)
         filters = (first_words(lexicon, request), None, matches.words, matches.words)
         searches = [
             Search(query, n, WordFilter(request.explicit, among))
@@ -80,9 +81,8 @@ class PhraseSearch:
 
     @cached_property
     def _word_bonuses(self) -> Floats:
-        queries = self._scorer.queries
-        frequencies = queries.log_frequencies(self.pool.vectors)
-        discount = _SURPRISE_SHARE * queries.surprise(self._asked.request.surprise)
+        frequencies = self._scorer.queries.log_frequencies(self.pool.vectors)
+        discount = _SURPRISE_SHARE * self._surprise
         bonuses: Floats = self.pool.bonuses - discount * (frequencies - np.median(frequencies))
         return bonuses
 
