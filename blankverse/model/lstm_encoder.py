@@ -10,6 +10,7 @@ from blankverse.arrays import Floats, Ids
 from blankverse.model.bundle import Bundle
 from blankverse.model.encoder import LSTM_TERMS
 from blankverse.model.manifest import BAG_WORDS, ENDS, Softmax
+from blankverse.model.onnx_graph import Node, OnnxGraph
 from blankverse.model.onnx_network import OnnxNetwork
 from blankverse.model.vocabulary import EDGE, PADDING, UNKNOWN
 from blankverse.phonetics.metre import lines_in_couplets
@@ -40,7 +41,12 @@ class LstmEncoder:
         """By default, the network runs on onnxruntime."""
         self._network = network or OnnxNetwork(bundle)
         self._vocabulary, self._fold = bundle.vocabulary, bundle.language.fold
-        self._projections = bundle.projection.reshape(len(LSTM_TERMS), bundle.manifest.block, -1)
+        self._width, node = bundle.manifest.word_width, Node("MatMul", ["block", "rows"], ["term"])
+        # In numpy, a batch would wake BLAS's threads, which then spin on the transformer's cores.
+        self._projections = [
+            OnnxGraph([node], {"block": np.float32}, {"rows": np.ascontiguousarray(rows)})
+            for rows in np.split(bundle.projection, len(LSTM_TERMS))
+        ]
         # The paper's model learns its song block from audio alone.
         self._reads_earlier_lines = isinstance(bundle.manifest.ranking, Softmax)
 
@@ -48,10 +54,10 @@ class LstmEncoder:
         """With `hide_couplets`, the line after a couplet is not expected to rhyme with it."""
         inputs = [self._inputs(context, hide_couplets) for context in contexts]
         blocks = np.hsplit(self._run(inputs), len(LSTM_TERMS))
-        terms = np.zeros((len(LSTM_TERMS), len(contexts), self._projections.shape[2]), np.float32)
+        terms = np.zeros((len(LSTM_TERMS), len(contexts), self._width), np.float32)
         for term, block, projection in zip(terms, blocks, self._projections, strict=True):
             if block.any():
-                np.matmul(block, projection, out=term)
+                term[:] = projection(block=block)
         return terms.swapaxes(0, 1)
 
     def _inputs(self, context: Context, hide_couplets: bool) -> _Inputs:

@@ -73,12 +73,13 @@ class OnnxNetwork:
         return expected
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
-        outputs: Floats = inputs @ self._weights[f"{name}.weight"].T
+        # Unlike `@`, this never wakes BLAS's threads.
+        outputs: Floats = np.vecdot(inputs[:, None], self._weights[f"{name}.weight"])
         return outputs + self._weights.get(f"{name}.bias", np.float32(0))
 
 
 def _correction(weights: dict[str, NDArray[Any]]) -> OnnxGraph:
-    """In numpy, a batch would wake BLAS's threads, which then spin on the transformer's cores."""
+    """Move the layers that join the two sides into a graph."""
     names = ("meeting.weight", "meeting.bias", "correction.weight")
     nodes = [
         Node("Gemm", ["sides", *names[:2]], ["sums"], {"transB": 1}),

@@ -9,7 +9,7 @@ from blankverse.model.lstm_infiller import LstmInfiller
 from blankverse.model.onnx_network import RIGHT
 from blankverse.search.phrases.constraints import Constraints
 
-_WIDTH, _FINAL_WIDTH, _OVERSAMPLING = 32, 64, 4
+_WIDTH, _FINAL_WIDTH, _OVERSAMPLING = 40, 96, 3
 _SAME_END_PENALTY = 0.15
 """For each better ending with the same last word, so that one word cannot take the whole beam."""
 

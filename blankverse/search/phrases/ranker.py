@@ -17,8 +17,8 @@ from blankverse.search.rerank import Repeats, best_after_penalties
 from blankverse.search.scorer import Scorer
 from blankverse.text.draft import Gap
 
-# Penalties for each better phrase with the same last word, content word, content words or length.
-_SAME_END, _SAME_WORD, _SAME_WORDS, _SAME_LENGTH = 0.1, 0.25, 0.7, 0.1
+# Penalties for each better phrase that shares a content or last word, all of those, or the length.
+_SAME_WORD, _SAME_WORDS, _SAME_LENGTH = 0.2, 0.3, 0.1
 
 
 class PhraseRanker:
@@ -44,9 +44,9 @@ class PhraseRanker:
 
 def _traits(search: PhraseSearch, words: Sequence[int]) -> dict[Hashable, float]:
     pool = search.pool
-    stems = [pool.words[word].stem for word in words if pool.is_content[word]]
+    stems = [pool.words[word].stem for word in words if pool.is_content[word] or word == words[-1]]
     traits: dict[Hashable, float] = dict.fromkeys(stems, _SAME_WORD)
-    traits |= {frozenset(stems or words): _SAME_WORDS, (words[-1],): _SAME_END}
+    traits |= {frozenset(stems): _SAME_WORDS}
     return traits | {len(words): 0 if search.constraints.syllables else _SAME_LENGTH}
 
 

@@ -21,7 +21,7 @@ from blankverse.text.draft import Gap
 # The encoder is asked about each place of three blanks in a row, and about the blank as one word.
 _PLACES = ((0, 3), (1, 3), (2, 3), (0, 1))
 _FIRST, _MIDDLE, _LAST, _ALONE = range(4)
-_FOUND_WORDS = (150, 100, 250, 100)
+_FOUND_WORDS = (250, 150, 400, 60)
 # These weights were fitted to the last words of `valid` lines. The encoder counts by how far its
 # log-probability at a place differs from that of the LSTMs alone.
 _FORWARD, _BACKWARD = 0.7, 0.4
@@ -29,6 +29,8 @@ _GUIDANCE = np.array([0.8, 0.5, 0.6, 1.0], np.float32)
 _RESCORED_ENDINGS = 6
 _SURPRISE_SHARE = 0.4
 """At full strength, a discount on every word would leave no function words."""
+_ONE_WORD_PENALTY = 2.5
+"""Few long words meet a number of syllables, so each seems likelier than it is."""
 _LENGTH_BONUSES = (0, 4.5, 7, 9, 10.5)
 """With no number of syllables to meet, these keep the shortest phrases from filling a list."""
 
@@ -100,6 +102,8 @@ class PhraseSearch:
         if not constraints.syllables:
             replaced = len((self._gap.replaces or "").split())
             scores += _LENGTH_BONUSES[length - 1] - (replaced and abs(length - replaced))
+        elif length == 1:
+            scores -= _ONE_WORD_PENALTY
         first = backward[:, 0] + guidance[_FIRST, phrases[:, 0]]
         for row in np.flatnonzero(np.isfinite(scores)).tolist():
             yield Phrase(tuple(phrases[row].tolist()), float(scores[row]), float(first[row]))
