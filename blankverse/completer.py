@@ -20,7 +20,14 @@ from blankverse.messages import AnalyzedSheet, Blank, Completion, Neighbours, Rh
 from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import Softmax
 from blankverse.phonetics.metre import fitted_metre
-from blankverse.request import MAX_PHRASE_BLANKS, Audio, Request, Section, SongId
+from blankverse.request import (
+    MAX_PHRASE_BLANKS,
+    MAX_REPLACED_WORDS,
+    Audio,
+    Request,
+    Section,
+    SongId,
+)
 from blankverse.search.candidates import Prepared
 from blankverse.search.lexicon import Lexicon
 from blankverse.search.ranker import Ranker
@@ -151,6 +158,8 @@ def _read_draft(request: Request) -> Draft:
         raise RequestError(
             f"The line has {count} blanks. For phrases, use at most {MAX_PHRASE_BLANKS}."
         )
+    if any(len((gap.replaces or "").split()) > MAX_REPLACED_WORDS for gap in draft.gaps):
+        raise RequestError(f"Put at most {MAX_REPLACED_WORDS} words in brackets, to be replaced.")
     if not request.fit_line:
         return draft
     fitted = [gap._replace(metre=fitted_metre(request.fit_line, gap.context)) for gap in draft.gaps]

@@ -17,7 +17,7 @@ from blankverse.errors import RequestError
 MAX_LINE_CHARACTERS = 2000
 MAX_BLANKS = 50
 MAX_SUGGESTIONS = 1000
-MAX_PHRASE_WORDS, MAX_PHRASE_BLANKS, MAX_PHRASES = 5, 8, 100
+MAX_PHRASE_WORDS, MAX_PHRASE_BLANKS, MAX_PHRASES, MAX_REPLACED_WORDS = 5, 8, 100, 12
 _MAX_NUMBER = 1e9
 # Python decodes an invalid byte, in a command's argument for example, to a lone surrogate.
 _SURROGATE = re.compile(r"[\ud800-\udfff]")

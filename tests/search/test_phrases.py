@@ -170,6 +170,7 @@ def test_an_empty_list_names_its_filter(shipped):
 def test_a_bad_request_fails_alone(shipped, tiny_bundles):
     bad = [{"stress": "abc"}, {"starts_with": "?"}, {"rhyme": "orange", "near_rhyme": "?"}]
     requests = [Request(LINE, phrases=True, **options) for options in bad]
+    requests += [Request(f"I sang [{'la di ' * 7}]", phrases=True)]
     requests += [Request("___ " * 9, phrases=True), Request(LINE, phrases=True), Request(LINE)]
     *errors, phrases, words = shipped.complete_many(requests)
     assert all(isinstance(error, RequestError) for error in errors)

@@ -22,6 +22,8 @@ _COMMON_WORDS = 1500
 _ALIKE_WORDS, _EQUALLY_ALIKE = 150, 8
 """So many words like each replaced one are added. The best few count as much as the word itself."""
 _JUST_USED_PENALTY = 1.5
+_OWN_WORD_BONUS = 2 * own_words.BONUS
+"""More than in a list of words, because the LSTMs, which do not know them, count for more here."""
 
 
 class Pool:
@@ -80,7 +82,7 @@ class Pool:
         recent = set(self._gap.context.recent_words(JUST_USED_WORDS, fold_accents))
         is_used = [word.is_content_word and word.key in recent for word in self.words]
         is_own = np.arange(len(self)) >= len(self.known_rows)
-        logits: Floats = own_words.BONUS * is_own - _JUST_USED_PENALTY * np.array(is_used)
+        logits: Floats = _OWN_WORD_BONUS * is_own - _JUST_USED_PENALTY * np.array(is_used)
         return logits.astype(np.float32)
 
     @cached_property
