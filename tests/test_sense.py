@@ -38,7 +38,7 @@ def test_a_finished_couplet_does_not_force_its_rhyme(shipped):
 
 def test_a_word_of_the_line_is_not_the_first_that_is_offered(shipped):
     assert "rust" not in words(shipped, "Crown of ___, throne of rust", 2)
-    assert "obsolete" not in words(shipped, "Mankind is ___ and obsolete")
+    assert "obsolete" not in words(shipped, "Mankind is ___ and obsolete", 5)
 
 
 def test_a_line_may_repeat_its_wording(shipped):

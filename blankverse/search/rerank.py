@@ -15,11 +15,13 @@ from blankverse.search.lexicon import Lexicon
 from blankverse.text.context import Context
 from blankverse.text.tokenizer import fold_accents
 
-# In logits. Function words get none of these penalties.
+# In logits. The commonest words, most of which say nothing alone, get none of these three.
 _SAME_STEM_PENALTY = 1.0
 _JUST_USED_PENALTY = 4.0
 _IN_LINE_PENALTY = 3.0
 """A transformer is quick to copy a word of the blank's own line. The LSTMs alone are not."""
+_COMMON_JUST_USED_PENALTY = 2.0
+"""For the others among them, such as `light`, which a transformer also copies."""
 JUST_USED_WORDS = 40
 _MOST_FETCHED_WITH_BONUS = 2000
 """A bonus can lift any allowed word to the top, so all are fetched, unless there are more."""
@@ -92,6 +94,8 @@ class Reranker:
             if is_content_word:
                 logits += _JUST_USED_PENALTY * (key in just_used)
                 logits += _IN_LINE_PENALTY * (stem in in_line)
+            elif lexicon.has_transformer and key in just_used and not is_function_word(key):
+                logits += _COMMON_JUST_USED_PENALTY
             return self._logit * logits
 
         return best_after_penalties(rows, scores, penalty, shortlist.size)

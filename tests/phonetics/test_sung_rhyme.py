@@ -35,7 +35,7 @@ def test_few_random_pairs_pass(shipped):
 
 
 def test_a_list_is_ranked_by_sense_and_rhyme_together(shipped):
-    line, options = "You were always on my ___", {"n": 1000, "starts_with": "mi"}
+    line, options = "You were always on my ___", {"n": 1000, "starts_with": "mi", "surprise": 0.5}
     plain, sung = (
         {
             each.word: each
@@ -46,6 +46,11 @@ def test_a_list_is_ranked_by_sense_and_rhyme_together(shipped):
     gains = {word: sung[word].score - plain[word].score for word in ("mind", "mime")}
     assert gains == pytest.approx({word: score("time", word) for word in gains}, abs=1e-2)
     assert [sung[word].rhyme_kind for word in gains] == ["near", "perfect"]
+
+
+def test_its_default_surprise_is_lower(shipped):
+    asked = {"line": "We were dancing in the ___", "sung_rhyme": "heart"}
+    assert shipped.complete(**asked) == shipped.complete(**asked, surprise=0.65 * 0.4)
 
 
 def test_rhymes_are_grouped_by_kind_and_syllables(shipped, run):

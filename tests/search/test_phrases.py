@@ -15,6 +15,7 @@ from blankverse.phonetics.metre import scan
 from blankverse.text.content_filter import ENGLISH_FILTER
 from blankverse.text.context import Context
 from blankverse.text.tokenizer import word_keys
+from tests import planted
 
 LINE = "We danced all night ___"
 
@@ -33,8 +34,10 @@ def syllables(text):
 
 def test_a_planted_ending_is_found_again(tiny_bundles, with_transformer):
     for completer in (Completer.of(tiny_bundles["softmax"]), with_transformer):
-        best = texts(completer, "they wander ___", 3, syllables=4)
-        assert all(phrase.startswith("by the ") for phrase in best)
+        (best,) = texts(completer, "we carry ___ to the river", 1, syllables=3)
+        assert best in {f"the {word}" for words in planted.WORDS.values() for word in words}
+        (best,) = texts(completer, "we carry the feather ___", 1, syllables=4)
+        assert best in {f"to the {place}" for place in planted.PLACES}
 
 
 def test_writing_word_by_word_gives_the_encoders_probabilities(tiny_bundles):
@@ -153,7 +156,9 @@ def test_the_content_filter_holds_for_words_and_across_them(shipped):
 def test_music_and_a_writers_own_words_count(shipped, clips):
     calm, harsh = (texts(shipped, "I can feel ___", audio=clip) for clip in clips.values())
     assert len(set(calm) - set(harsh)) >= 3
-    assert any("Zendaya " in text for text in texts(shipped, "I met ___", 50, my_words="Zendaya"))
+    own = {"line": "I met ___", "my_words": "Zendaya"}
+    assert "Zendaya" in texts(shipped, n=100, **own)
+    assert any(text.startswith("Zendaya ") for text in texts(shipped, n=5, starts_with="z", **own))
 
 
 def test_pages_continue_one_list(shipped):
