@@ -13,6 +13,7 @@ import safetensors.numpy
 from blankverse import Completer, Request
 from blankverse.errors import BundleError
 from blankverse.model import onnx_graph
+from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import TRANSFORMER_PART
 from blankverse.text.context import Context
 from tests import planted
@@ -97,6 +98,19 @@ def test_audio_surprise_filters_and_pages_work(with_transformer, clips):
     assert suggestions(with_transformer, rhyme="wonder")[0].word == "thunder"
     pages = [s for at in (0, 15, 30) for s in suggestions(with_transformer, n=15, offset=at)]
     assert pages == suggestions(with_transformer, n=45)
+
+
+def test_its_files_can_be_left_unread_until_they_are_needed(with_transformer, tmp_path):
+    folder = shutil.copytree(with_transformer.bundle.path, tmp_path / "bundle")
+    early, late, later = (
+        Completer.of(Bundle(folder, preload_transformer=flag)) for flag in (True, False, False)
+    )
+    assert late.complete("they ___") == with_transformer.complete("they ___")
+    (folder / "transformer.safetensors").write_bytes(b"")
+    assert early.complete("they ___") == with_transformer.complete("they ___")
+    assert later.complete("they ___", fast=True).blanks[0].words
+    with pytest.raises(BundleError, match="checksum"):
+        later.complete("they ___")
 
 
 def test_the_scorer_gives_probabilities_over_all_words(with_transformer):
