@@ -127,6 +127,10 @@ def test_every_phrase_passes_every_filter(shipped, stress, starts_with, rhyme):
         assert not stress or syllables(each.word) == len(stress)
 
 
+def test_a_long_gap_is_filled_with_long_words(shipped):
+    assert [syllables(text) for text in texts(shipped, "I am ___", syllables=12)] == [12] * 20
+
+
 def test_a_stress_pattern_holds_for_long_words_and_for_articles(shipped):
     phrases = texts(shipped, "The river runs ___", 100, stress="0101")
     assert "across the sea" in phrases

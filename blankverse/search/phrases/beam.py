@@ -34,6 +34,8 @@ def beam_search(infiller: LstmInfiller, constraints: Constraints, guidance: Floa
         bonuses = constraints.logits(beam.phrases, remaining)
         bonuses += guidance[remaining]
         scores = log_probs + bonuses + (beam.log_probs.sum(axis=1) + beam.bonuses)[:, None]
+        if constraints.syllables > len(guidance):
+            scores += constraints.outlook(beam.phrases, remaining)
         parents, words = _best(scores, beam.phrases, _WIDTH if remaining else _FINAL_WIDTH)
         if not len(words):
             empty = np.zeros((0, len(guidance)), np.float32)

@@ -17,6 +17,8 @@ _RHYME_WEIGHT = 1.6
 """More than for one word, because the LSTMs' own expectation of a rhyme counts for less here."""
 _MAX_SYLLABLES = 20
 """Five words that fit a line have no more."""
+_USUAL_SYLLABLES, _LONG_WORD_PENALTY = 2, 3.0
+"""Few words have more syllables than this, and each further one costs these logits."""
 _MOSAIC_QUANTILE = 0.9
 """Until its words are known, a mosaic is taken to rhyme as well as this share of single words."""
 
@@ -78,6 +80,13 @@ class Constraints:
             logits[:, ~self._pool.may_start] = -np.inf
         np.put_along_axis(logits, endings, -np.inf, axis=1)  # No word comes twice.
         return logits
+
+    def outlook(self, endings: Ids, remaining: int) -> Floats:
+        """(endings, pool): a penalty where the words still to come would have to be very long."""
+        spare = self.syllables - self._pool.syllables[endings].sum(axis=1, keepdims=True)
+        excess = spare - self._pool.syllables - _USUAL_SYLLABLES * remaining
+        penalties: Floats = -_LONG_WORD_PENALTY * excess.clip(min=0).astype(np.float32)
+        return penalties
 
     def check_mosaics(self, phrases: Ids) -> Floats:
         """What each phrase gains or loses once its consonants count too: -inf if it is no rhyme."""
