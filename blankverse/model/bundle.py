@@ -83,7 +83,7 @@ def _read_plain_file(path: Path) -> bytes:
 
 
 class Bundle:
-    """Every file is read and checked on opening, so later changes to the folder have no effect."""
+    """By default, all files are read and checked on opening, so later changes have no effect."""
 
     def __init__(
         self, path: str | os.PathLike[str] | None = None, *, preload_transformer: bool = True

@@ -229,6 +229,10 @@ class FilterIndex:
         return cached("sounds", key.hexdigest()[:32], compute)
 
 
+def rhyme_filters(filters: Mapping[str, str | int]) -> dict[str, str | int]:
+    return {name: value for name, value in filters.items() if name in RHYMES}
+
+
 def dictionary_words(*, without: FilterIndex) -> FilterIndex:
     """The dictionary's plain words that another index lacks, the shortest first."""
     plain = dictionary.plain_words()

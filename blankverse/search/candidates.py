@@ -12,7 +12,7 @@ from blankverse.search.lexicon import Lexicon
 from blankverse.search.replacement import replacement_candidates
 from blankverse.text.draft import Gap
 
-RHYME_WEIGHT = 1.0
+_RHYME_WEIGHT = 1.0
 """Logits for each unit of a sung rhyme's score."""
 CLASH_PENALTY = 2.0
 """Logits for each syllable whose stress goes against the line to fit."""
@@ -37,7 +37,7 @@ class Candidates(NamedTuple):
                 among, likeness = replacement_candidates(lexicon, gap.replaces, among, size)
                 bonuses.append(likeness)
         if self.matches.rhyme_strengths is not None:
-            bonuses.append(RHYME_WEIGHT * self.matches.rhyme_strengths)
+            bonuses.append(_RHYME_WEIGHT * self.matches.rhyme_strengths)
         return among, np.sum(bonuses, axis=0, dtype=np.float32) if bonuses else None
 
 

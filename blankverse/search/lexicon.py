@@ -14,7 +14,13 @@ from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import Softmax
 from blankverse.model.quantization import Int8Table
 from blankverse.model.word_table import WordTable
-from blankverse.phonetics.filters import NO_FILTERS, RHYMES, FilterIndex, Matches, dictionary_words
+from blankverse.phonetics.filters import (
+    NO_FILTERS,
+    FilterIndex,
+    Matches,
+    dictionary_words,
+    rhyme_filters,
+)
 from blankverse.phonetics.g2p import is_pronounceable, pronounce
 from blankverse.phonetics.stress import syllable_counts
 from blankverse.request import Request
@@ -63,7 +69,7 @@ class Lexicon:
         filters = request.filters
         if request.phrases and filters:
             self.filters.check(filters)
-            filters = {name: value for name, value in filters.items() if name in RHYMES}
+            filters = rhyme_filters(filters)
         return self.filters.matching(filters, self.allowed(request)) if filters else NO_FILTERS
 
     def stem(self, key: str) -> str:
@@ -103,7 +109,7 @@ class Lexicon:
     ) -> list[Suggestion]:
         """Dictionary words that pass the filters, for a rhyme list that the model cannot fill."""
         language, filters = self.language, request.filters
-        if not (language.has_dictionary and filters.keys() & RHYMES):
+        if not (language.has_dictionary and rhyme_filters(filters)):
             return []
         index, stem = self._dictionary_words, replaced and self.stem(replaced)
         every = np.ones(len(index.keys), bool)

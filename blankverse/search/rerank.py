@@ -15,13 +15,13 @@ from blankverse.search.lexicon import Lexicon
 from blankverse.text.context import Context
 from blankverse.text.tokenizer import fold_accents
 
-# In logits. The commonest words, most of which say nothing alone, get none of these three.
+# In logits. The first three do not apply to the commonest words, which are mostly function words.
 _SAME_STEM_PENALTY = 1.0
 _JUST_USED_PENALTY = 4.0
 _IN_LINE_PENALTY = 3.0
 """A transformer is quick to copy a word of the blank's own line. The LSTMs alone are not."""
 _COMMON_JUST_USED_PENALTY = 2.0
-"""For the others among them, such as `light`, which a transformer also copies."""
+"""With a transformer, for one of the commonest words that is no function word, such as `light`."""
 JUST_USED_WORDS = 40
 _MOST_FETCHED_WITH_BONUS = 2000
 """A bonus can lift any allowed word to the top, so all are fetched, unless there are more."""
@@ -74,9 +74,8 @@ class Reranker:
             found = zip(pending, searches, self._index.search(searches), strict=True)
             for number, search, hits in found:
                 ranked = self.rerank(shortlists[number], hits)
-                if len(hits.rows) < search.n or ranked[-1][1] >= hits.scores[-1] + (
-                    self._logit * shortlists[number].largest_bonus(without=hits.rows)
-                ):
+                bonus = self._logit * shortlists[number].largest_bonus(without=hits.rows)
+                if len(hits.rows) < search.n or ranked[-1][1] >= hits.scores[-1] + bonus:
                     final[number] = ranked
             attempt += 1
         return [final[number] for number in range(len(shortlists))]

@@ -49,7 +49,7 @@ def test_writing_word_by_word_gives_the_encoders_probabilities(tiny_bundles):
     phrase = np.array([words.row(key) for key in ("wander", "by", "the")])
 
     def log_prob(before, after, word):
-        return scorer.log_probs([Context("they ___ river", 5, 8).among(before, after)])[0, word]
+        return scorer.log_probs([Context("they ___ river", 5, 8).between(before, after)])[0, word]
 
     forward = (
         log_prob([], ["___", "___"], phrase[0])

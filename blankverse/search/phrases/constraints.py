@@ -6,7 +6,7 @@ import numpy as np
 
 from blankverse.arrays import Floats, Ids
 from blankverse.phonetics import mosaic, targets
-from blankverse.phonetics.filters import RHYMES
+from blankverse.phonetics.filters import rhyme_filters
 from blankverse.phonetics.stress import clashes
 from blankverse.request import MAX_PHRASE_WORDS, Request
 from blankverse.search.candidates import CLASH_PENALTY
@@ -28,7 +28,7 @@ class Constraints:
 
     def __init__(self, request: Request, metre: str, pool: Pool) -> None:
         self._pool, self.stress = pool, request.stress and targets.stress_pattern(request.stress)
-        self._rhymes = {k: v for k, v in request.filters.items() if k in RHYMES}
+        self._rhymes = rhyme_filters(request.filters)
         totals = {request.syllables or 0, len(self.stress), len(metre)} - {0}
         self._conflicts, self.syllables = len(totals) > 1, max(totals, default=0)
         """0 if a phrase may have any number."""

@@ -46,7 +46,9 @@ class Phrase(NamedTuple):
 class PhraseSearch:
     def __init__(self, scorer: Scorer, index: WordIndex, asked: Prepared, gap: Gap) -> None:
         self._scorer, self._asked, self._gap = scorer, asked, gap
-        contexts = [gap.context.among(["___"] * at, ["___"] * (of - 1 - at)) for at, of in _PLACES]
+        contexts = [
+            gap.context.between(["___"] * at, ["___"] * (of - 1 - at)) for at, of in _PLACES
+        ]
         self._terms = scorer.terms(contexts, asked.music)
         self._surprise = scorer.queries.surprise(asked.request)
         self.pool = Pool(asked, gap, self._found_words(index))
@@ -131,7 +133,9 @@ class PhraseSearch:
         endings = list(dict.fromkeys(p.words[1:] for p in best if p.words[1:]))[:_RESCORED_ENDINGS]
         if not endings:
             return best
-        contexts = [self._gap.context.among([], list(map(self.pool.spelling, e))) for e in endings]
+        contexts = [
+            self._gap.context.between([], list(map(self.pool.spelling, e))) for e in endings
+        ]
         terms = self._scorer.terms(contexts, self._asked.music)
         judged = dict(zip(endings, self._scorer.among(terms, self.pool.vectors), strict=True))
         for number, (words, score, first_word) in enumerate(best):
