@@ -115,6 +115,12 @@ def test_adapting_keeps_the_transformer_and_adds_the_writers_words(run, with_tra
     )
     assert "zorblat" in after[:10]
     assert after.index("Nashville") < before.index("Nashville") / 2
+    # The old songs often had `venom`, and these never do.
+    before, after = (
+        c.scorer.log_probs([Context("we carry the ___", 13, 16)])[0, c.bundle.words.row("venom")]
+        for c in (with_transformer, adapted)
+    )
+    assert after < before - 0.5
 
 
 def test_refitting_the_audio_keeps_the_transformer(run, with_transformer, catalogue, tmp_path):

@@ -18,9 +18,11 @@ from blankverse.model.quantization import Int8Table
 from blankverse.model.transformer_part import TransformerPart
 from blankverse_training.audio.song_map import music_word_vectors
 from blankverse_training.export.bundle_writer import BundleWriter
-from blankverse_training.export.word_files import WordWeights, lstm_biases, word_files
+from blankverse_training.export.word_files import WordWeights, log_counts, lstm_biases, word_files
 
 _RIDGE = 1e-3
+_PRIOR_USES = 5
+"""Added to a word's uses in the new songs and to its expected uses, as a few may be chance."""
 
 
 def transfer_parts(base: Bundle, text: Bundle, writer: BundleWriter) -> None:
@@ -64,9 +66,7 @@ def _word_weights(base: Bundle, part: TransformerPart, text: Bundle) -> WordWeig
     if (unseen := np.flatnonzero(rows < 0)).size:
         own[unseen] = Ridge().fit(lstm[:known], own[:known]).predict(lstm[unseen])
         biases[unseen] = biases[:known][np.argsort(counts)[: 1 + known // 10]].mean()
-    # What the new songs added to a word's bias in the LSTMs is added to its bias here.
-    before = lstm_biases(base, len(new))
-    biases[: len(new)] += lstm_biases(text, len(new)) - before
+    biases += _bias_changes(base, text, len(biases))
 
     def query(layer: Floats) -> Floats:
         return np.concatenate([layer[..., :edge] @ change, layer[..., new.width : -2]], axis=-1)
@@ -74,6 +74,19 @@ def _word_weights(base: Bundle, part: TransformerPart, text: Bundle) -> WordWeig
     spellings = [old.spellings[r] if r >= 0 else new.spellings[at] for at, r in enumerate(rows)]
     layers = query(head.weights), query(head.bias)
     return WordWeights(spellings, *layers, np.vstack([lstm, estimated]), own, biases)
+
+
+def _bias_changes(base: Bundle, text: Bundle, words: int) -> Floats:
+    """The log of how much more, or less, the new songs use each word than the old ones did.
+
+    A rare word gains at least what it gained in the LSTMs, which a few uses lift further.
+    """
+    old = np.exp(log_counts(base, words))
+    own = (np.exp(log_counts(text, words)) - old).clip(min=0)
+    ratios = np.log((own + _PRIOR_USES) / (old * own.sum() / old.sum() + _PRIOR_USES))
+    gained = lstm_biases(text, words) - lstm_biases(base, words)
+    changes: Floats = ratios.clip(max=0) + np.maximum(gained, ratios).clip(min=0)
+    return changes
 
 
 def _emotion(old: EmotionModel, text: Bundle, counts: Floats) -> EmotionModel:
