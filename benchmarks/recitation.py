@@ -1,4 +1,4 @@
-"""How often the likeliest words, one after another, finish a line as its song does."""
+"""How often the likeliest words, or a list of phrases, finish a line as its song does."""
 
 import argparse
 import random
@@ -7,11 +7,13 @@ from pathlib import Path
 
 from blankverse import Completer, Request
 from blankverse.errors import BlankverseError
-from blankverse.text.tokenizer import word_key
+from blankverse.phonetics.metre import scan
+from blankverse.request import MAX_PHRASE_WORDS
+from blankverse.text.tokenizer import word_key, word_keys
 from blankverse_training.data.catalogue import read_catalogue
 from blankverse_training.data.lines import sung_lines
 
-_LINES = 5000
+_LINES, _PHRASE_LINES = 5000, 1000
 _MIN_WORDS = 8
 
 
@@ -34,6 +36,16 @@ def recited(completer: Completer, lines: list[tuple[str, ...]]) -> Counter[int]:
     return reached
 
 
+def is_offered(completer: Completer, line: tuple[str, ...]) -> bool:
+    """Whether the line's last five words are in a list of phrases, given their syllables."""
+    start, ending = line[:-MAX_PHRASE_WORDS], line[-MAX_PHRASE_WORDS:]
+    syllables = next(scan([" ".join(ending)])).syllables
+    reply = completer.complete(
+        f"{' '.join(start)} ___", phrases=True, syllables=syllables, explicit=True
+    )
+    return list(ending) in map(word_keys, reply.blanks[0].words)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lyrics", type=Path)
@@ -43,12 +55,13 @@ def main() -> None:
     for song in read_catalogue(arguments.lyrics, print):
         long = (line for line in sung_lines(song.lyrics) if len(line) >= _MIN_WORDS)
         lines.setdefault(song.split or "train", set()).update(long)
-    print("| lines | next word right | next three | to the end |")
+    print("| lines | next word right | next three | to the end | last five, as a phrase |")
     for name, among in (("training", lines["train"]), ("unseen", lines["test"] - lines["train"])):
         chosen = random.Random(0).sample(sorted(among), min(_LINES, len(among)))
         reached = recited(completer, chosen)
         shares = " | ".join(f"{reached[words] / len(chosen):.2%}" for words in (1, 3, 0))
-        print(f"| {len(chosen):,} {name} | {shares} |")
+        offered = [is_offered(completer, line) for line in chosen[:_PHRASE_LINES]]
+        print(f"| {len(chosen):,} {name} | {shares} | {sum(offered) / len(offered):.1%} |")
 
 
 if __name__ == "__main__":

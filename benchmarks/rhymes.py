@@ -1,4 +1,8 @@
-"""How often a rhyme filter has the writer's own end word in its first five."""
+"""How often a rhyme filter has the writer's own end word in its first five.
+
+`non-rhymes.txt` holds the stock pairs that are no rhymes by any ear, such as `need/want`. They are
+model-labelled, from the list of all stock pairs and without our score.
+"""
 
 import argparse
 import random
@@ -10,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blankverse import Completer
+from blankverse.files import read_text
 from blankverse.phonetics.g2p import pronounce, strong_forms
 from blankverse.phonetics.sung_rhyme import NO_RHYME, Endings
 from blankverse.text.tokenizer import word_key
@@ -20,6 +25,7 @@ from blankverse_training.phonetics.rhyme_scores import nearby_ends
 
 _MIN_ARTISTS, _MIN_TIMES_CHANCE = 4, 4
 _COMMON_WORDS = 3000
+_NON_RHYMES = Path(__file__).with_name("non-rhymes.txt")
 
 
 class RhymedLine(NamedTuple):
@@ -77,14 +83,22 @@ def main() -> None:
     lines = sample_lines(arguments.lyrics, arguments.split, arguments.lines)
 
     def in_first_five(line: RhymedLine, name: str) -> bool:
-        options = {"before": line.before} | ({name: line.rhymes_with} if name else {})
+        options = {"before": line.before, "explicit": True}
+        options |= {name: line.rhymes_with} if name else {}
         reply = completer.complete(" ".join([*line.words[:-1], "___"]), 5, **options)  # type: ignore[arg-type]
         return line.words[-1] in map(word_key, reply.blanks[0].words)
 
+    non_rhymes = {frozenset(pair.split("/")) for pair in read_text(_NON_RHYMES).split()}
+    rhymes = np.array([{line.words[-1], line.rhymes_with} not in non_rhymes for line in lines])
+    songs = np.array([line.song for line in lines])
+    print(f"| filter | {rhymes.sum():,} lines that rhyme | all {len(lines):,} lines |")
     for name in ("sung_rhyme", "vowel_rhyme", "rhyme", ""):
         hits = np.array([in_first_five(line, name) for line in lines], float)
-        low, high = interval(hits, np.array([line.song for line in lines]))
-        print(f"| {name or 'no filter'} | {hits.mean():.1%} ({low:.1%} to {high:.1%}) |")
+        cells = (
+            "{:.1%} ({:.1%} to {:.1%})".format(hits[own].mean(), *interval(hits[own], songs[own]))
+            for own in (rhymes, np.ones_like(rhymes))
+        )
+        print(f"| {name or 'no filter'} | {' | '.join(cells)} |")
     words = completer.bundle.words.spellings
     for name, among in (("offered", words), ("commonest", words[:_COMMON_WORDS])):
         print(

@@ -15,14 +15,18 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from benchmarks.causal_model import NAME as CAUSAL
+from benchmarks.causal_model import CausalModel
 from benchmarks.masked_models import MaskedModel
 from benchmarks.peer import BEST
 from blankverse import Completer
 from blankverse.files import read_text
+from blankverse.search.lexicon import Lexicon
 from blankverse.text.tokenizer import word_keys
 from blankverse_training.evaluate.scores import interval
 
-_TOP = 10
+_TOP, _MOST_RHYMES = 10, 50
+_CEILING = f"the best {_TOP} of our first {_MOST_RHYMES}"
 _HERE = Path(__file__).parent
 _TASKS = {"words": "sense.jsonl", "rhymes": "sense-rhymes.jsonl", "phrases": "sense-rhymes.jsonl"}
 
@@ -33,7 +37,7 @@ class Verse(msgspec.Struct):
     line: str
     rhyme: str = ""
     phrase_line: str = ""
-    syllables: int | None = None
+    syllables: int = 0
     """Of the words that `phrase_line` leaves out."""
 
 
@@ -47,21 +51,33 @@ def lists_of(verses: Sequence[Verse], task: str, model: str | None) -> dict[str,
     """Each model's words for each verse, as keys, which hide its habits of spelling."""
     completer = Completer.load(model)
 
-    def ours(verse: Verse, fast: bool) -> list[str]:
+    def ours(verse: Verse, fast: bool = False, n: int = _TOP) -> list[str]:
         options: dict[str, Any] = {"before": verse.before, "sung_rhyme": verse.rhyme, "fast": fast}
         if task == "phrases":
             options |= {"phrases": True, "syllables": verse.syllables}
-        found = completer.complete(verse.line, _TOP, **options).blanks[0].words
-        return ["_".join(word_keys(text)) for text in found]
+        return _keys(completer.complete(verse.line, n, **options).blanks[0].words)
 
-    lists = {"Blankverse": [ours(verse, fast=False) for verse in verses]}
-    if task == "words":
+    lists = {"Blankverse": list(map(ours, verses))}
+    if task == "rhymes":
+        lists[_CEILING] = [ours(verse, n=_MOST_RHYMES) for verse in verses]
+    elif task == "phrases":
+        writer = CausalModel(Lexicon(completer.bundle, completer.bundle.words))
+        starts = ([*v.before.splitlines(), v.line.removesuffix(" ___")] for v in verses)
+        lists[CAUSAL.partition("/")[2]] = [
+            _keys(writer.phrases(lines, verse.syllables, verse.rhyme, _TOP))
+            for verse, lines in zip(verses, starts, strict=True)
+        ]
+    else:
         peer = MaskedModel(BEST)
         prompts = [peer.prompt(verse.line, verse.before.splitlines()) for verse in verses]
         best = np.argsort(-peer.log_probs(peer.states(prompts)), axis=1)[:, :_TOP]
         lists["with `--fast`"] = [ours(verse, fast=True) for verse in verses]
         lists[BEST.partition("/")[2]] = np.array(peer.keys)[best].tolist()
     return lists
+
+
+def _keys(texts: Sequence[str]) -> list[str]:
+    return ["_".join(word_keys(text)) for text in texts]
 
 
 def main() -> None:
@@ -92,7 +108,8 @@ def main() -> None:
     print(f"| model | all | {' | '.join(dict.fromkeys(genres))} |")
     for name, found in lists.items():
         pairs = zip(verses, found, strict=True)
-        shares = np.array([sum(fits[v.line].get(w, 0) for w in own) / _TOP for v, own in pairs])
+        counts = np.array([sum(fits[v.line].get(w, 0) for w in own) for v, own in pairs])
+        shares = counts.clip(max=_TOP) / _TOP
         low, high = interval(shares, np.arange(len(shares)))
         cells = " | ".join(
             f"{shares[genres == genre].mean():.0%}" for genre in dict.fromkeys(genres)

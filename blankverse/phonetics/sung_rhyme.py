@@ -5,7 +5,7 @@ It is a sum over the parts of an ending. Each part has a table with a value for 
 """
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from blankverse.arrays import Floats, Ids
+from blankverse.arrays import Floats, Ids, Mask
 from blankverse.phonetics.phones import MANNERS, is_vowel, stable_hash
 from blankverse.phonetics.rhyme import Pronunciation, unstressed
 
@@ -27,9 +27,23 @@ SYMBOLS, SHAPES, PARTS = 1 + len(MANNERS), 4, 9
 _VOWEL_PARTS = [0, 4, 6, 8]
 _WEAK_SHAPE = 2
 """The first of the shapes that end with a weak syllable."""
-_LIMITS, _LIMITS_ON_ONE_VOWEL = (1.0, 3.25), (0.0, 4.75)
-"""A rhyme's lowest score, and how far it may fall below the mean of what its two words score with
-themselves. A last, stressed vowel is held, so what follows it may differ more: `stone`, `cold`."""
+_STRESSED_VOWEL_PART = 4
+"""In a word of that shape."""
+
+
+class _Limits(NamedTuple):
+    lowest_score: float
+    largest_shortfall: float
+    """Below the mean of what the two words score with themselves."""
+
+    def allow(self, scores: Floats, shortfalls: Floats) -> Mask:
+        return (scores > self.lowest_score) & (shortfalls < self.largest_shortfall)
+
+
+# A stressed vowel is held, so where two words share it, what follows may differ more.
+_ANY_RHYME = _Limits(1.0, 3.25)
+_SAME_LAST_VOWEL = _Limits(0.0, 4.75)  # As in `stone` and `cold`.
+_SAME_VOWEL_BEFORE_A_WEAK_ONE = _Limits(2.0, 4.25)  # As in `crazy` and `amazing`.
 
 
 class Endings(NamedTuple):
@@ -54,17 +68,15 @@ class Endings(NamedTuple):
         """Each one's best score with any target, or `NO_RHYME`. A perfect rhyme always passes."""
         best = np.full(len(self.rhymes), NO_RHYME, np.float32)
         for parts, own_score, rhyme in zip(targets.parts.T, *targets[1:], strict=True):
-            scores = sum(map(np.take, _tables()[np.arange(PARTS), parts], self.parts))
+            scores = reduce(np.add, map(np.take, _tables()[np.arange(PARTS), parts], self.parts))
             shortfalls = (self.own_scores + own_score) / 2 - scores
-            passes = (scores > _LIMITS[0]) & (shortfalls < _LIMITS[1])
-            if parts[0] < _WEAK_SHAPE * SYMBOLS:
-                vowel, last, (lowest, most) = (
-                    parts[0] % SYMBOLS,
-                    self.parts[0],
-                    _LIMITS_ON_ONE_VOWEL,
-                )
-                is_held = (last == vowel) | (last == vowel + SYMBOLS)
-                passes |= is_held & (scores > lowest) & (shortfalls < most)
+            passes, (shape, vowel) = _ANY_RHYME.allow(scores, shortfalls), divmod(parts[0], SYMBOLS)
+            if shape < _WEAK_SHAPE:
+                is_shared = (self.parts[0] == vowel) | (self.parts[0] == vowel + SYMBOLS)
+                passes |= is_shared & _SAME_LAST_VOWEL.allow(scores, shortfalls)
+            elif shape == _WEAK_SHAPE:
+                is_shared = self.parts[_STRESSED_VOWEL_PART] == parts[_STRESSED_VOWEL_PART]
+                passes |= is_shared & _SAME_VOWEL_BEFORE_A_WEAK_ONE.allow(scores, shortfalls)
             np.maximum(best, scores, out=best, where=passes | (self.rhymes == rhyme))
         return best
 

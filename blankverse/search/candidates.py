@@ -12,7 +12,7 @@ from blankverse.search.lexicon import Lexicon
 from blankverse.search.replacement import replacement_candidates
 from blankverse.text.draft import Gap
 
-_RHYME_WEIGHT = 1.0
+_RHYME_WEIGHT = 0.5
 """Logits for each unit of a sung rhyme's score."""
 CLASH_PENALTY = 2.0
 """Logits for each syllable whose stress goes against the line to fit."""

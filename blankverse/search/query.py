@@ -14,8 +14,6 @@ from blankverse.request import Request
 
 _COMMON_WORDS = slice(1000)
 _COSINE_LOGIT = 0.02
-_SUNG_RHYME_SURPRISE = 0.4
-"""A share of the model's default. Few rhymes fit a line, and more would lift those that do not."""
 _LISTEN_FREQUENCY_WEIGHT = 0.5
 """Without a line to fit, music alone favours oddities, so `listen` adds some log frequency. The
 weight is relative to the standard deviation of the common words' scores."""
@@ -59,10 +57,11 @@ class QueryBuilder:
         return query
 
     def surprise(self, request: Request) -> float:
+        """Few rhymes fit a line, so by default no discount lifts the rare ones that do not."""
         if request.surprise is not None:
             return request.surprise
-        default = self._softmax.surprise if self._softmax else 0
-        return default * _SUNG_RHYME_SURPRISE if request.sung_rhyme else default
+        is_rhyme_list = request.sung_rhyme and not request.phrases
+        return self._softmax.surprise if self._softmax and not is_rhyme_list else 0
 
     def log_frequencies(self, vectors: Floats) -> Floats:
         assert self._softmax

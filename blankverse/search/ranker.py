@@ -18,6 +18,7 @@ from blankverse.search.lexicon import Lexicon
 from blankverse.search.phrases.ranker import PhraseRanker
 from blankverse.search.query import QueryBuilder
 from blankverse.search.rerank import Ranked, Reranker, Shortlist
+from blankverse.text.context import Context
 from blankverse.text.draft import Gap
 from blankverse.text.tokenizer import word_key
 
@@ -53,7 +54,10 @@ class Ranker:
 
     def _fill_with_words(self, gaps: Sequence[tuple[Prepared, Gap]]) -> list[Blank]:
         """All gaps share one call to the encoder and, as a rule, one to the index."""
-        encoded = self.backend.encoder.encode([gap.context for _, gap in gaps])
+        # A page asks for one blank twice, with its music and without.
+        places: dict[Context, int] = {}
+        rows = [places.setdefault(gap.context, len(places)) for _, gap in gaps]
+        encoded = self.backend.encoder.encode(list(places))[rows]
         terms = self._queries.terms(encoded, [asked.music for asked, _ in gaps])
         shortlists = [
             self._shortlist(asked.request, asked.known, gap, each)

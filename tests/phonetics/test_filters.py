@@ -110,6 +110,8 @@ def test_every_suggestion_obeys_every_filter_and_lists_are_full(shipped, filters
         ("multi_rhyme", "mom's spaghetti", "already", "necessary"),
         ("sung_rhyme", "stone", "alone home own cold", "stone table"),
         ("sung_rhyme", "me", "see memory destiny believe", "mind"),
+        ("sung_rhyme", "crazy", "baby amazing", "nation easy"),
+        ("sung_rhyme", "money", "honey running", "many trouble"),
         ("sung_rhyme", "hold me", "lonely slowly see", "me hold"),
     ],
 )

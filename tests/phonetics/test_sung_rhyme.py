@@ -44,13 +44,13 @@ def test_a_list_is_ranked_by_sense_and_rhyme_together(shipped):
         for more in ({}, {"sung_rhyme": "time"})
     )
     gains = {word: sung[word].score - plain[word].score for word in ("mind", "mime")}
-    assert gains == pytest.approx({word: score("time", word) for word in gains}, abs=1e-2)
+    assert gains == pytest.approx({word: score("time", word) / 2 for word in gains}, abs=1e-2)
     assert [sung[word].rhyme_kind for word in gains] == ["near", "perfect"]
 
 
-def test_its_default_surprise_is_lower(shipped):
+def test_by_default_it_has_no_surprise(shipped):
     asked = {"line": "We were dancing in the ___", "sung_rhyme": "heart"}
-    assert shipped.complete(**asked) == shipped.complete(**asked, surprise=0.65 * 0.4)
+    assert shipped.complete(**asked) == shipped.complete(**asked, surprise=0)
 
 
 def test_rhymes_are_grouped_by_kind_and_syllables(shipped, run):

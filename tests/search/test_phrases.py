@@ -1,5 +1,6 @@
 """Phrases: their constraints hold for the whole phrase, and a list is one that a writer can use."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from blankverse.errors import RequestError
 from blankverse.model.lstm_infiller import LstmInfillers
 from blankverse.model.onnx_network import RIGHT
 from blankverse.phonetics.metre import scan
+from blankverse.search.phrases.rescoring import Phrase, Slot, rescored
 from blankverse.text.content_filter import ENGLISH_FILTER
 from blankverse.text.context import Context
 from blankverse.text.tokenizer import word_keys
@@ -131,6 +133,41 @@ def test_a_long_gap_is_filled_with_long_words(shipped):
     assert [syllables(text) for text in texts(shipped, "I am ___", syllables=12)] == [12] * 20
 
 
+def test_an_article_agrees_with_the_next_sound(shipped):
+    for fast in (False, True):
+        long = texts(shipped, "I am ___", 100, syllables=12, starts_with="a", fast=fast)
+        assert len(long) >= 20
+        assert not [text for text in long if re.search(r"\ba [aio]|\ban [^aeiouh]", text.lower())]
+        ends = {text.split()[-1] for text in texts(shipped, "You are ___ angel", 100, fast=fast)}
+        assert ("an" in ends, "a" in ends) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "options", "spellings"),
+    [
+        ("I'll hold you ___", {"rhyme": "warning"}, ("till morning", "'til morning")),
+        ("In case you're ___", {"rhyme": "pack"}, ("coming back", "comin' back")),
+    ],
+)
+def test_a_phrase_comes_in_one_spelling(shipped, line, options, spellings):
+    found = texts(shipped, line, 10, syllables=3, **options)
+    assert sum(spelling in found for spelling in spellings) == 1
+
+
+def test_rescoring_replaces_the_estimates_in_the_slots_that_the_best_phrases_share():
+    phrases = [Phrase((word, word + 1), -word, (-1.0, -1.0)) for word in range(30)]
+    phrases += [Phrase((word, 99), -20.0, (-2.0, -1.0)) for word in range(30)]
+    asked = []
+
+    def judge(slots):
+        asked.extend(slots)
+        return np.full((len(slots), 100), -1.5)
+
+    changes = [n.score - o.score for n, o in zip(rescored(phrases, judge), phrases, strict=True)]
+    assert changes == [-0.5] * 11 + [0] * 19 + [0.5] * 30
+    assert (asked[0], len(set(asked)), len(asked)) == (Slot(0, (99,)), 12, 12)
+
+
 def test_a_stress_pattern_holds_for_long_words_and_for_articles(shipped):
     phrases = texts(shipped, "The river runs ___", 100, stress="0101")
     assert "across the sea" in phrases
@@ -161,7 +198,7 @@ def test_music_and_a_writers_own_words_count(shipped, clips):
     calm, harsh = (texts(shipped, "I can feel ___", audio=clip) for clip in clips.values())
     assert len(set(calm) - set(harsh)) >= 3
     own = {"line": "I met ___", "my_words": "Zendaya"}
-    assert "Zendaya" in texts(shipped, n=100, **own)
+    assert "Zendaya" in texts(shipped, **own)
     assert any(text.startswith("Zendaya ") for text in texts(shipped, n=5, starts_with="z", **own))
 
 

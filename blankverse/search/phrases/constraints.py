@@ -13,7 +13,7 @@ from blankverse.search.candidates import CLASH_PENALTY
 from blankverse.search.phrases.pool import Pool
 from blankverse.text.tokenizer import word_keys
 
-_RHYME_WEIGHT = 1.6
+_RHYME_WEIGHT = 0.7
 """More than for one word, because the LSTMs' own expectation of a rhyme counts for less here."""
 _MAX_SYLLABLES = 20
 """Five words that fit a line have no more."""

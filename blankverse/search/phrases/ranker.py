@@ -1,5 +1,6 @@
 """Makes a varied list of a blank's phrases, and describes each."""
 
+import re
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from blankverse.backend import Backend
 from blankverse.messages import Blank, Suggestion
 from blankverse.model.bundle import Bundle
 from blankverse.model.lstm_infiller import LstmInfillers
+from blankverse.model.prompt import standard_spelling
 from blankverse.phonetics.stress import as_asked
 from blankverse.search.candidates import Prepared
 from blankverse.search.lexicon import Lexicon
@@ -19,6 +21,9 @@ from blankverse.text.draft import Gap
 
 # Penalties for each better phrase that shares a content or last word, all of those, or the length.
 _SAME_WORD, _SAME_WORDS, _SAME_LENGTH = 0.2, 0.3, 0.1
+_RESPELLING = 6.0
+"""For one that differs only in spelling, as `'til mornin'` does from `till morning`."""
+_DOUBLED_LETTERS = re.compile(r"(.)\1")
 
 
 class PhraseRanker:
@@ -46,7 +51,8 @@ def _traits(search: PhraseSearch, words: Sequence[int]) -> dict[Hashable, float]
     pool = search.pool
     stems = [pool.words[word].stem for word in words if pool.is_content[word] or word == words[-1]]
     traits: dict[Hashable, float] = dict.fromkeys(stems, _SAME_WORD)
-    traits |= {frozenset(stems): _SAME_WORDS}
+    letters = "".join(standard_spelling(pool.spelling(word)) for word in words)
+    traits |= {frozenset(stems): _SAME_WORDS, (_DOUBLED_LETTERS.sub(r"\1", letters),): _RESPELLING}
     return traits | {len(words): 0 if search.constraints.syllables else _SAME_LENGTH}
 
 

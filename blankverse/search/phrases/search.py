@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, starmap
 
 import numpy as np
 
 from blankverse.arrays import Floats, Ids
 from blankverse.model.lstm_infiller import LstmInfiller, LstmInfillers
+from blankverse.phonetics.g2p import is_pronounceable, pronounce
+from blankverse.phonetics.phones import is_vowel
 from blankverse.phonetics.stress import is_function_word
 from blankverse.search.candidates import Prepared
 from blankverse.search.index import Search, WordFilter, WordIndex
 from blankverse.search.phrases.beam import beam_search
 from blankverse.search.phrases.constraints import Constraints
 from blankverse.search.phrases.pool import Pool, first_words
+from blankverse.search.phrases.rescoring import Phrase, Slot, rescored
 from blankverse.search.scorer import Scorer
 from blankverse.text.draft import Gap
 
@@ -22,25 +24,20 @@ from blankverse.text.draft import Gap
 _PLACES = ((0, 3), (1, 3), (2, 3), (0, 1))
 _FIRST, _MIDDLE, _LAST, _ALONE = range(4)
 _FOUND_WORDS = (250, 150, 400, 60)
-# These weights were fitted to the last words of `valid` lines. The encoder counts by how far its
-# log-probability at a place differs from that of the LSTMs alone.
-_FORWARD, _BACKWARD = 0.7, 0.4
-_GUIDANCE = np.array([0.8, 0.5, 0.6, 1.0], np.float32)
-_RESCORED_ENDINGS = 6
-_SURPRISE_SHARE = 0.4
+# These weights were fitted to model-labelled phrases, and checked on the last words of `valid`
+# lines. The encoder counts by how far its log-probability at a place differs from the LSTMs' own.
+_FORWARD, _BACKWARD = 0.5, 0.7
+_GUIDANCE = np.array([0.85, 0.7, 0.8, 1.0], np.float32)
+_ESTIMATE_GUIDANCE = 0.35
+"""The share of a word's guidance that shows again when the encoder reads the words after it."""
+_CONTENT_WORD_BONUS = 0.5
+"""Function words are the likeliest way to fill a given number of syllables, but say nothing."""
+_SURPRISE_SHARE = 0.25
 """At full strength, a discount on every word would leave no function words."""
 _ONE_WORD_PENALTY = 2.5
 """Few long words meet a number of syllables, so each seems likelier than it is."""
-_LENGTH_BONUSES = (0, 4.5, 7, 9, 10.5)
+_LENGTH_BONUSES = (0, 4, 6.5, 8, 9)
 """With no number of syllables to meet, these keep the shortest phrases from filling a list."""
-
-
-class Phrase(NamedTuple):
-    words: tuple[int, ...]
-    """Places in the pool."""
-    score: float
-    first_word: float
-    """The first word's log-probability before the others, as the score counts it."""
 
 
 class PhraseSearch:
@@ -61,7 +58,8 @@ class PhraseSearch:
         plain = np.stack([infiller.place_log_probs(*place) for place in _PLACES])
         guidance = _GUIDANCE[:, None] * (self._scorer.among(self._terms, pool.vectors) - plain)
         lengths = (self._of_length(n, infiller, guidance) for n in self.constraints.lengths)
-        return self._rescored([each for own in lengths for each in own if self._is_fit(each.words)])
+        fit = [each for own in lengths for each in own if self._is_fit(each.words)]
+        return rescored(fit, self._judge)
 
     def contributions(self, words: Sequence[int]) -> list[float]:
         """What each term of the query gave to the words, each at its place."""
@@ -88,6 +86,8 @@ class PhraseSearch:
         frequencies = self._scorer.queries.log_frequencies(self.pool.vectors)
         discount = _SURPRISE_SHARE * self._surprise
         bonuses: Floats = self.pool.bonuses - discount * (frequencies - np.median(frequencies))
+        if self.constraints.syllables:
+            bonuses += _CONTENT_WORD_BONUS * np.array(self.pool.is_content)
         return bonuses
 
     def _of_length(self, length: int, infiller: LstmInfiller, guidance: Floats) -> Iterator[Phrase]:
@@ -106,18 +106,21 @@ class PhraseSearch:
             scores += _LENGTH_BONUSES[length - 1] - (replaced and abs(length - replaced))
         elif length == 1:
             scores -= _ONE_WORD_PENALTY
-        first = backward[:, 0] + guidance[_FIRST, phrases[:, 0]]
+        estimates = backward + _ESTIMATE_GUIDANCE * guidance[_places(length), phrases]
         for row in np.flatnonzero(np.isfinite(scores)).tolist():
-            yield Phrase(tuple(phrases[row].tolist()), float(scores[row]), float(first[row]))
+            yield Phrase(tuple(phrases[row].tolist()), float(scores[row]), estimates[row].tolist())
 
     def _is_fit(self, words: Sequence[int]) -> bool:
-        """It does not stutter, say what it replaces, or spell a barred word in two parts."""
+        """It has no stutter or wrong article, is not what it replaces, and hides no barred word."""
         pool, context, lexicon = self.pool, self._gap.context, self._asked.known.lexicon
         keys = [pool.words[word].key for word in words]
         stems = [pool.words[word].stem for word in words if pool.is_content[word]]
         if len(set(stems)) < len(stems):
             return False
         if keys[0] in context.left[-1:] or keys[-1] in (context.right or ())[:1]:
+            return False
+        neighbours = pairwise([*keys, *(context.right or ())[:1]])
+        if lexicon.language.has_dictionary and any(starmap(_is_wrong_article, neighbours)):
             return False
         old = (self._gap.replaces or "").split()
         old_stems = {lexicon.stem(key) for key in old if not is_function_word(key)}
@@ -127,22 +130,20 @@ class PhraseSearch:
         is_profane = not self._asked.request.explicit and any(map(content.is_profane, joined))
         return not (is_profane or any(map(content.is_slur, joined)))
 
-    def _rescored(self, phrases: Sequence[Phrase]) -> list[Phrase]:
-        """The encoder reads the best endings in their line, and judges the word before each."""
-        best = sorted(phrases, key=lambda phrase: -phrase.score)
-        endings = list(dict.fromkeys(p.words[1:] for p in best if p.words[1:]))[:_RESCORED_ENDINGS]
-        if not endings:
-            return best
+    def _judge(self, slots: Sequence[Slot]) -> Floats:
+        """The line alone takes half the time to read, and the guidance has counted the verse."""
+        line, spelling = self._gap.context.line_alone(), self.pool.spelling
         contexts = [
-            self._gap.context.between([], list(map(self.pool.spelling, e))) for e in endings
+            line.between(["___"] * slot.blanks_before, list(map(spelling, slot.ending)))
+            for slot in slots
         ]
-        terms = self._scorer.terms(contexts, self._asked.music)
-        judged = dict(zip(endings, self._scorer.among(terms, self.pool.vectors), strict=True))
-        for number, (words, score, first_word) in enumerate(best):
-            if words[1:] in judged:
-                log_prob = float(judged[words[1:]][words[0]])
-                best[number] = Phrase(words, score + log_prob - first_word, log_prob)
-        return best
+        return self._scorer.among(self._scorer.terms(contexts, None), self.pool.vectors)
+
+
+def _is_wrong_article(key: str | None, following: str | None) -> bool:
+    if key not in ("a", "an") or not following or not is_pronounceable(following):
+        return False
+    return all(is_vowel(sound.phones[0]) == (key == "a") for sound in pronounce(following))
 
 
 def _places(length: int) -> list[int]:

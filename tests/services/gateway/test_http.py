@@ -33,6 +33,18 @@ def test_a_song_is_uploaded_and_steers_the_words(port, shipped, clips):
     assert [s["word"] for s in reply["blanks"][1]["suggestions"]] == expected.blanks[1].words
 
 
+def test_sung_rhymes_and_phrases_are_the_embedded_modes(port, shipped):
+    options = {"sung_rhyme": "day", "fit_line": "The sun goes down behind the hill"}
+    for line, more in (("And I will never fade ___", {}), ("And I will ___", {"phrases": True})):
+        (blank,) = post(port, "Complete", {"line": line, **options, **more})[1]["blanks"]
+        expected = shipped.complete(line, **options, **more).blanks[0].suggestions
+        found = [(each["word"], each["rhyme_kind"]) for each in blank["suggestions"]]
+        assert found == [(each.word, each.rhyme_kind) for each in expected]
+        assert len(found) == 20
+    _, rhymes = post(port, "FindRhymes", {"word": "moon"})
+    assert rhymes["groups"][0]["words"] == shipped.rhymes("moon").groups[0].words
+
+
 @pytest.mark.parametrize(
     ("method", "body", "status", "reason"),
     [
