@@ -176,6 +176,15 @@ class Bundle:
             parts.check_shape(array, *shape)
         return array
 
+    def lstm_biases(self, words: int) -> Floats:
+        """Padded to `words`. A word that the LSTMs lack gets the mean of their rarest tenth."""
+        biases, counts = (
+            self.text_array(name, len(self.vocabulary))[self.word_ids]
+            for name in ("bias", "counts")
+        )
+        rarest = np.argsort(counts)[: 1 + len(biases) // 10]
+        return np.pad(biases, (0, words - len(biases)), constant_values=biases[rarest].mean())
+
     def encoder_weights(self) -> Arrays:
         """The state of `TorchNetwork`."""
         return {**self.encoder_layers(), "embedding.weight": self.input_vectors.rows()}

@@ -87,9 +87,7 @@ class LstmInfillers:
         ]
         inputs = dict.fromkeys(["sides", "words", "biases"], np.float32)
         self.softmax = OnnxGraph(nodes, inputs, {"projection": projection})
-        biases = bundle.text_array("bias", len(bundle.vocabulary))[bundle.word_ids]
-        # A word that the LSTMs never learned to offer is as unlikely as their rarest ones.
-        self._biases = np.append(biases, biases[-1 - len(biases) // 10 :].mean())
+        self._biases = bundle.lstm_biases(len(bundle.lstm_words) + 1)
 
     def for_blank(self, context: Context, vectors: Floats, rows: Ids) -> LstmInfiller:
         """`rows` are in a word table, for the first of its `vectors`. The others are new words."""

@@ -26,7 +26,7 @@ from blankverse.phonetics.stress import syllable_counts
 from blankverse.request import Request
 from blankverse.text.tokenizer import fold_accents, word_key
 
-_FUNCTION_WORD_SHARE = 0.008
+_STOP_WORD_SHARE = 0.008
 """This share of the LSTMs' words, the commonest, say nothing by themselves."""
 
 
@@ -34,7 +34,7 @@ class Word(NamedTuple):
     key: str
     """Without accents."""
     stem: str
-    is_content_word: bool
+    is_stop_word: bool
 
 
 class Lexicon:
@@ -44,7 +44,7 @@ class Lexicon:
         """A writer's own words come with `ranks`: each one's place in the order of frequency."""
         self._bundle, self.words, self._are_own = bundle, words, ranks is not None
         self._ranks = np.arange(len(words)) if ranks is None else ranks
-        self.content_words = self._ranks >= int(_FUNCTION_WORD_SHARE * len(bundle.lstm_words))
+        self.stop_words = self._ranks < int(_STOP_WORD_SHARE * len(bundle.lstm_words))
         self.language = bundle.language
         self.has_transformer = words.width > bundle.lstm_words.width
         self._clean = ~words.explicit
@@ -148,7 +148,7 @@ class Lexicon:
     def _word(self, row: int) -> Word:
         spelling = self.words.spellings[row]
         key, stem = fold_accents(word_key(spelling)), self.language.stem(spelling)
-        return Word(key, stem, bool(self.content_words[row]))
+        return Word(key, stem, bool(self.stop_words[row]))
 
     def _describe(self, row: int) -> tuple[str, bool, str, float]:
         """Its spelling, whether it is atypical, its usual stress and its rarity."""

@@ -72,7 +72,7 @@ class OwnWords:
         if encoded.shape[1] == len(TERMS):  # The LSTMs cannot read the word, so they are left out.
             encoded = encoded[:, -1:]
         query = self._queries.for_blank(self._queries.terms(encoded)[0], _SURPRISE)
-        alike = self._lexicon.content_words & (self._lexicon.names == is_name)
+        alike = ~self._lexicon.stop_words & (self._lexicon.names == is_name)
         (hits,) = index.search(
             [Search(query, _NEIGHBOURS, WordFilter(True, alike if alike.any() else None))]
         )

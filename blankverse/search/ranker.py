@@ -68,7 +68,7 @@ class Ranker:
 
     def favoured(self, song_vector: Floats, n: int, explicit: bool) -> list[Suggestion]:
         """The words that music favours, whatever the line."""
-        only = WordFilter(explicit, self.lexicon.content_words)
+        only = WordFilter(explicit, ~self.lexicon.stop_words)
         (hits,) = self.backend.index.search([Search(self._queries.for_music(song_vector), n, only)])
         return list(map(self.lexicon.suggestion, hits.rows.tolist(), hits.scores.tolist()))
 

@@ -15,13 +15,13 @@ from blankverse.search.lexicon import Lexicon
 from blankverse.text.context import Context
 from blankverse.text.tokenizer import fold_accents
 
-# In logits. The first three do not apply to the commonest words, which are mostly function words.
+# In logits. The first three do not apply to stop words.
 _SAME_STEM_PENALTY = 1.0
 _JUST_USED_PENALTY = 4.0
 _IN_LINE_PENALTY = 3.0
 """A transformer is quick to copy a word of the blank's own line. The LSTMs alone are not."""
 _COMMON_JUST_USED_PENALTY = 2.0
-"""With a transformer, for one of the commonest words that is no function word, such as `light`."""
+"""With a transformer, for a stop word that is no function word, such as `light`."""
 JUST_USED_WORDS = 40
 _MOST_FETCHED_WITH_BONUS = 2000
 """A bonus can lift any allowed word to the top, so all are fetched, unless there are more."""
@@ -88,9 +88,9 @@ class Reranker:
         in_line = set(map(lexicon.stem, _said_once(context) if lexicon.has_transformer else ()))
 
         def penalty(row: int) -> float:
-            key, stem, is_content_word = lexicon.word(row)
-            logits = repeats.penalty({stem: _SAME_STEM_PENALTY}, counts=is_content_word)
-            if is_content_word:
+            key, stem, is_stop_word = lexicon.word(row)
+            logits = repeats.penalty({stem: _SAME_STEM_PENALTY}, counts=not is_stop_word)
+            if not is_stop_word:
                 logits += _JUST_USED_PENALTY * (key in just_used)
                 logits += _IN_LINE_PENALTY * (stem in in_line)
             elif lexicon.has_transformer and key in just_used and not is_function_word(key):

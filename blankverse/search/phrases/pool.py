@@ -80,7 +80,7 @@ class Pool:
     def bonuses(self) -> Floats:
         """Logits that a word gets wherever it stands."""
         recent = set(self._gap.context.recent_words(JUST_USED_WORDS, fold_accents))
-        is_used = [word.is_content_word and word.key in recent for word in self.words]
+        is_used = [word.key in recent and not word.is_stop_word for word in self.words]
         is_own = np.arange(len(self)) >= len(self.known_rows)
         logits: Floats = _OWN_WORD_BONUS * is_own - _JUST_USED_PENALTY * np.array(is_used)
         return logits.astype(np.float32)

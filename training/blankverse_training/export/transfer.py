@@ -18,7 +18,7 @@ from blankverse.model.quantization import Int8Table
 from blankverse.model.transformer_part import TransformerPart
 from blankverse_training.audio.song_map import music_word_vectors
 from blankverse_training.export.bundle_writer import BundleWriter
-from blankverse_training.export.word_files import WordWeights, log_counts, lstm_biases, word_files
+from blankverse_training.export.word_files import WordWeights, log_counts, word_files
 
 _RIDGE = 1e-3
 _PRIOR_USES = 5
@@ -84,7 +84,7 @@ def _bias_changes(base: Bundle, text: Bundle, words: int) -> Floats:
     old = np.exp(log_counts(base, words))
     own = (np.exp(log_counts(text, words)) - old).clip(min=0)
     ratios = np.log((own + _PRIOR_USES) / (old * own.sum() / old.sum() + _PRIOR_USES))
-    gained = lstm_biases(text, words) - lstm_biases(base, words)
+    gained = text.lstm_biases(words) - base.lstm_biases(words)
     changes: Floats = ratios.clip(max=0) + np.maximum(gained, ratios).clip(min=0)
     return changes
 

@@ -38,13 +38,6 @@ def log_counts(text: Bundle, words: int) -> Floats:
     return logs
 
 
-def lstm_biases(text: Bundle, words: int) -> Floats:
-    """A word that the LSTMs do not offer gets the mean of their rarest tenth."""
-    biases = text.text_array("bias", len(text.vocabulary))[text.word_ids]
-    rarest = np.argsort(log_counts(text, len(biases)))[: 1 + len(biases) // 10]
-    return np.pad(biases, (0, words - len(biases)), constant_values=biases[rarest].mean())
-
-
 def word_files(
     text: Bundle, weights: WordWeights, surprise: float
 ) -> tuple[dict[str, bytes], Softmax]:

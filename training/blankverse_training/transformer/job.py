@@ -24,7 +24,7 @@ from blankverse_training.export.transformer_files import (
     prompt_format,
     transformer_files,
 )
-from blankverse_training.export.word_files import WordWeights, log_counts, lstm_biases, word_files
+from blankverse_training.export.word_files import WordWeights, log_counts, word_files
 from blankverse_training.models.softmax import DEFAULT_SURPRISE
 from blankverse_training.output import Output
 from blankverse_training.settings import FineTuning, Settings
@@ -113,7 +113,7 @@ class TransformerJob:
         """`valid` songs set how much the transformer counts beside the LSTMs."""
         model, text, count = self._model, self._text, len(self._spellings)
         files = transformer_files(model, self._pieces, self._prompts(_SAMPLE_PROMPTS))
-        lstm_bias = torch.from_numpy(lstm_biases(text, count))
+        lstm_bias = torch.from_numpy(text.lstm_biases(count))
         words, (query_weights, query_bias) = self._words, head.query_layer()
         terms = WordTerms(head.word_biases(), lstm_bias, words.log_counts, words.is_added.float())
 
