@@ -1,6 +1,7 @@
 """Whether a song's own audio finds its words, cross-validated by artist over all the pairs."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,14 +10,16 @@ from sklearn.model_selection import GroupKFold
 
 from blankverse import Completer
 from blankverse.arrays import Floats
-from blankverse.audio.codebook import AudioModel, patches, section_frames
-from blankverse.audio.features import Features
-from blankverse.backend import local_backends
+from blankverse.audio.songs import shipped_tag_model
+from blankverse.audio.tag_model import mean_logits
+from blankverse.backend import Backend, local_backends
 from blankverse.errors import AudioError
+from blankverse.messages import Tag
 from blankverse.model.bundle import Bundle
-from blankverse.model.quantization import Int8Table
+from blankverse.model.encoder import Encoder
 from blankverse.request import Audio, Section, SongId
-from blankverse_training.audio.audio_map import fit_audio_map
+from blankverse.text.context import Context
+from blankverse_training.audio.audio_map import fit_tag_model
 from blankverse_training.audio.featurizers import on_every_core
 from blankverse_training.audio.song_map import lyric_vectors, song_aucs
 from blankverse_training.data.catalogue import Song, read_catalogue
@@ -36,18 +39,40 @@ class KnownSongs(NamedTuple):
     def vector(self, bundle: Bundle, song: Audio | SongId, section: Section) -> Floats:
         return self.vectors[str(song)]
 
+    def tags(self, bundle: Bundle, song: Audio | SongId, section: Section) -> list[Tag]:
+        return []
 
-def held_out(bundle: Bundle, songs: list[Song], features: list[Features]) -> Floats:
-    """Each song's vector, from a map that was fitted to other artists."""
-    audio, vectors = bundle.audio, np.zeros((len(songs), bundle.manifest.music_width), np.float32)
-    known = [patches(section_frames(each, Section(), ignore_level=True)) for each in features]
-    for fitted, held in GroupKFold(_FOLDS).split(
-        songs, groups=[s.artist.casefold() for s in songs]
-    ):
-        fit = fit_audio_map(bundle, ((songs[n], known[n]) for n in fitted), audio.codebook)
-        model = AudioModel(audio.mel_filters, audio.codebook, Int8Table.quantize(fit.vectors), True)
-        vectors[held] = [model.song_vector(features[n], Section()) for n in held]
-    return vectors
+
+class Remembering:
+    """An `Encoder` that reads each blank once, however many songs it is asked with."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder, self._known = encoder, dict[Context, Floats]()
+
+    def encode(self, contexts: Sequence[Context]) -> Floats:
+        if new := [context for context in contexts if context not in self._known]:
+            self._known.update(zip(new, self._encoder.encode(new), strict=True))
+        return np.stack([self._known[context] for context in contexts])
+
+
+def logits_of(songs: list[Song], as_memos: bool) -> Floats:
+    logits = []
+    for features in on_every_core([song.audio for song in songs if song.audio], as_memos):
+        if isinstance(features, AudioError):
+            raise features
+        logits.append(mean_logits(shipped_tag_model().tagger, features, Section()))
+    return np.stack(logits)
+
+
+def held_out(bundle: Bundle, songs: list[Song]) -> list[Floats]:
+    """The vectors of the songs and of their phone memos, from a map fitted to other artists."""
+    versions = np.stack([logits_of(songs, as_memos) for as_memos in (False, True)])
+    vectors = np.zeros((len(versions), len(songs), bundle.manifest.music_width), np.float32)
+    artists = [song.artist.casefold() for song in songs]
+    for fitted, held in GroupKFold(_FOLDS).split(songs, groups=artists):
+        model, _ = fit_tag_model(bundle, [songs[n] for n in fitted], *versions[:, fitted])
+        vectors[:, held] = [list(map(model.vector_of, logits[held])) for logits in versions]
+    return list(vectors)
 
 
 def main() -> None:
@@ -56,26 +81,23 @@ def main() -> None:
     parser.add_argument("--model")
     arguments = parser.parse_args()
     bundle, songs = Bundle(arguments.model), list(read_catalogue(arguments.pairs, print))
-    features = []
-    for result in on_every_core([song.audio for song in songs if song.audio]):
-        if isinstance(result, AudioError):
-            raise result
-        features.append(result)
-    vectors, artists = held_out(bundle, songs, features), {str(s.audio): s.artist for s in songs}
-    aucs = song_aucs(vectors.astype(np.float64), lyric_vectors(bundle, songs)[0])
-    low, high = interval(aucs, np.array(list(artists.values())))
-    print(f"{len(songs)} songs: AUC {aucs.mean():.3f} ({low:.3f} to {high:.3f})")
+    vectors, of_memos = held_out(bundle, songs)
+    artists, lyrics = {str(s.audio): s.artist for s in songs}, lyric_vectors(bundle, songs)[0]
+    for name, each in (("songs", vectors), ("phone memos", of_memos)):
+        aucs = song_aucs(each.astype(np.float64), lyrics)
+        low, high = interval(aucs, np.array(list(artists.values())))
+        print(f"{len(songs)} {name}: AUC {aucs.mean():.3f} ({low:.3f} to {high:.3f})")
 
     cut = (read_blanks(arguments.pairs, split, print) for split in ("train", "valid", "test"))
     blanks = [b for part in cut for b in without_drafts(part) if b.task == "atypicality"]
     for blank in blanks:
         blank.song = str(blank.audio)
+    whole = local_backends(bundle)(False)
+    backend = Backend(Remembering(whole.encoder), whole.index)
     known = KnownSongs(dict(zip(artists, vectors, strict=True)))
-    completer = Completer(bundle, local_backends(bundle), known)
-    own = {path: path for path in artists}
-    options = {"n": _DEPTH, "fast": True}
+    completer, own = Completer(bundle, lambda _: backend, known), {path: path for path in artists}
     ranks = {
-        name: outcomes_of(completer, blanks, audio, None, options).ranks.clip(max=_DEPTH + 1)
+        name: outcomes_of(completer, blanks, audio, None, {"n": _DEPTH}).ranks.clip(max=_DEPTH + 1)
         for name, audio in (("own", own), ("shuffled", shuffled(own)), ("no", {}))
     }
     groups = np.array([artists[blank.song] for blank in blanks])

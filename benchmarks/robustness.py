@@ -1,7 +1,6 @@
 """How many of its 20 words a song keeps when it is quieter, starts late or is in another codec."""
 
 import argparse
-import io
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from blankverse import Completer
 from blankverse.arrays import Floats
+from blankverse_training.audio.memos import encoded, phone_memo
 
 _RATE = 44_100
 _LINES = ["The ___ in my heart", "I ___ you", "We were ___ in the dark"]
@@ -23,15 +23,7 @@ def _stereo(path: Path) -> Floats:
 
 
 def _encoded(samples: Floats, form: str, codec: str, kilobits: int = 0) -> bytes:
-    file = io.BytesIO()
-    with av.open(file, "w", form) as container:
-        stream = container.add_stream(codec, 48_000 if codec == "libopus" else _RATE)
-        assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = 1000 * kilobits
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "stereo")
-        frame.sample_rate, frame.pts = _RATE, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-    return file.getvalue()
+    return encoded(samples, _RATE, form, codec, kilobits)
 
 
 def _versions(path: Path) -> dict[str, bytes]:
@@ -44,6 +36,7 @@ def _versions(path: Path) -> dict[str, bytes]:
         "MP3, 96 kb/s": _encoded(samples, "mp3", "libmp3lame", 96),
         "AAC, 96 kb/s": _encoded(samples, "mp4", "aac", 96),
         "Opus, 48 kb/s": _encoded(samples, "ogg", "libopus", 48),
+        "a phone memo of 30 s": phone_memo(path, seed=0),
     }
 
 

@@ -16,7 +16,15 @@ from blankverse.chords import analysis
 from blankverse.chords.rows import read_progression
 from blankverse.errors import BlankverseError, RequestError
 from blankverse.finder import WordFinder
-from blankverse.messages import AnalyzedSheet, Blank, Completion, Neighbours, Rhymes, Suggestion
+from blankverse.messages import (
+    AnalyzedSheet,
+    Blank,
+    Completion,
+    Neighbours,
+    Rhymes,
+    Suggestion,
+    Tag,
+)
 from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import Softmax
 from blankverse.phonetics.metre import fitted_metre
@@ -105,6 +113,9 @@ class Completer(WordFinder):
         vector = self._songs.vector(self.bundle, song, section)
         return self._ranker(fast=True).favoured(vector, n, explicit)
 
+    def _tags(self, song: Audio | SongId, section: Section) -> list[Tag]:
+        return self._songs.tags(self.bundle, song, section)
+
     def _rhymes(self, word: str, n: int, explicit: bool) -> Rhymes:
         return find_rhymes(self._lexicon(self.bundle.transformer is None), word, n, explicit)
 
@@ -127,13 +138,15 @@ class Completer(WordFinder):
             return error
 
     def _music(self, request: Request, draft: Draft) -> Floats:
-        """The sum of the audio's and the chords' song vectors."""
+        """The sum of the song vectors of the audio, the style and the chords."""
         music = np.zeros(self.bundle.manifest.music_width, np.float32)
         if request.song is not None:
             music += self._songs.vector(self.bundle, request.song, request.section)
         if request.second_song is not None:
             second = self._songs.vector(self.bundle, request.second_song, Section())
             music += request.blend_share * (second - music)
+        if request.style.strip():
+            music += self.bundle.audio.style_vector(request.style)
         # A model that knows no chords still completes a line that has some in it.
         inline = draft.chords if self.bundle.manifest.chords else []
         key = analysis.given_key(request.key)

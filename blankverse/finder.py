@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Concatenate, ParamSpec
 
 from blankverse.errors import BlankverseError, RequestError
-from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Rhymes, Suggestion
+from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Rhymes, Suggestion, Tag
 from blankverse.request import FIELDS, Audio, Request, Section, SongId, check_options, check_text
 
 Arguments = ParamSpec("Arguments")
@@ -23,6 +23,15 @@ def _with_arguments_of(
         return self.answer(make_request(*line, **options))
 
     return complete
+
+
+def _checked_section(audio: Audio | SongId, start: float, duration: float | None) -> Section:
+    if not isinstance(audio, SongId):
+        check_options(audio=audio)
+    if audio is None:
+        raise RequestError("listen needs audio: the path of an audio file, or its bytes.")
+    check_options(start=start, duration=duration)
+    return Section(start, duration)
 
 
 class WordFinder(ABC):
@@ -55,12 +64,15 @@ class WordFinder(ABC):
         explicit: bool = False,
     ) -> list[Suggestion]:
         """The words that this music favours, whatever the line."""
-        if not isinstance(audio, SongId):
-            check_options(audio=audio)
-        if audio is None:
-            raise RequestError("listen needs audio: the path of an audio file, or its bytes.")
-        check_options(n=n, start=start, duration=duration, explicit=explicit)
-        return self._listen(audio, Section(start, duration), n, explicit)
+        section = _checked_section(audio, start, duration)
+        check_options(n=n, explicit=explicit)
+        return self._listen(audio, section, n, explicit)
+
+    def tags(
+        self, audio: Audio | SongId, *, start: float = 0.0, duration: float | None = None
+    ) -> list[Tag]:
+        """The genres, moods and decades that are heard in this music, the best first."""
+        return self._tags(audio, _checked_section(audio, start, duration))
 
     def rhymes(self, word: str, *, n: int = 20, explicit: bool = False) -> Rhymes:
         """The sung rhymes of a word or a phrase, with at most `n` for each kind and length."""
@@ -82,6 +94,9 @@ class WordFinder(ABC):
     def _listen(
         self, song: Audio | SongId, section: Section, n: int, explicit: bool
     ) -> list[Suggestion]: ...
+
+    @abstractmethod
+    def _tags(self, song: Audio | SongId, section: Section) -> list[Tag]: ...
 
     @abstractmethod
     def _rhymes(self, word: str, n: int, explicit: bool) -> Rhymes: ...

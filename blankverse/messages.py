@@ -48,6 +48,13 @@ class Completion(msgspec.Struct, frozen=True):
     blanks: list[Blank]
 
 
+class Tag(msgspec.Struct, frozen=True):
+    tag: str
+    """A genre, a mood or a decade."""
+    score: float
+    """From 0 to 1: its mean probability over the music."""
+
+
 class RhymeGroup(msgspec.Struct, frozen=True):
     kind: str
     """As a suggestion's `rhyme_kind`."""

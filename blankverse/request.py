@@ -90,6 +90,7 @@ class Request(msgspec.Struct, frozen=True):
     sung_rhyme: Annotated[str, _filter("rhyme with it as songs do, perfect or slant", "WORDS")] = ""
     phrases: Annotated[bool, Option("let a blank take up to five words")] = False
     fit_line: Annotated[str, _text("have this line's syllables, and its stresses", "LINE")] = ""
+    style: Annotated[str, _text('such as "country, sad", with audio or without', "TAGS")] = ""
 
     def __post_init__(self) -> None:
         for name, field in FIELDS.items():

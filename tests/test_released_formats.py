@@ -67,7 +67,7 @@ def test_a_pointer_names_its_models(tmp_path):
 
 def test_stored_features_are_those_that_we_compute():
     stored = Features.from_bytes((RELEASED / "features.safetensors").read_bytes())
-    filters = Completer.load(RELEASED / "softmax").bundle.audio.mel_filters
-    computed = song_features(Recording.of(RELEASED / "take.wav"), filters)
+    extractor = Completer.load(RELEASED / "softmax").bundle.audio.extractor
+    computed = song_features(Recording.of(RELEASED / "take.wav"), extractor)
     np.testing.assert_allclose(computed.mfcc, stored.mfcc, atol=0.05)
     np.testing.assert_allclose(computed.level, stored.level, atol=0.01)

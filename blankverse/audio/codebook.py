@@ -8,17 +8,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from blankverse.arrays import Floats, Ids
-from blankverse.audio.features import FRAMES_PER_SECOND, MFCCS, Features
-from blankverse.errors import AudioError
+from blankverse.audio.features import MFCCS, MIN_FRAMES, FeatureExtractor, Features
+from blankverse.errors import RequestError
+from blankverse.messages import Tag
 from blankverse.model.quantization import Int8Table
 from blankverse.request import Section
 
-PATCH_FRAMES = 10
+PATCH_FRAMES = MIN_FRAMES
 PATCH_WIDTH = PATCH_FRAMES * MFCCS
-_SILENT_DB = -70.0
-"""A section that never gets louder than this is silence."""
-_PAUSE_DB = 40.0
-"""A frame this far below the section's loudest is a lead-in or a pause."""
 _STEADY_PATCHES = 3000
 _PATCHES_AT_ONCE = 512
 _TIE = 50.0
@@ -31,19 +28,9 @@ def section_frames(features: Features, section: Section, *, ignore_level: bool) 
     With `ignore_level`, silent frames are dropped and the first MFCC is centred. It is the only
     one that depends on the recording's gain.
     """
-    first = round(section.start * FRAMES_PER_SECOND)
-    if first >= len(features.level):
-        raise AudioError(f"It ends at {features.seconds:.1f} s. Give an earlier start.")
-    last = None if section.duration is None else first + round(section.duration * FRAMES_PER_SECOND)
-    mfcc, level = features.mfcc[first:last], features.level[first:last]
-    if len(level) and level.max() < _SILENT_DB:
-        where = "It is" if section == Section() else "That section is"
-        raise AudioError(f"{where} silent. Give audio with music in it.")
-    if len(level) and ignore_level:
-        mfcc = mfcc[level > level.max() - _PAUSE_DB]
+    mfcc = features.mfcc[features.frames(section, skip_pauses=ignore_level)]
+    if ignore_level:
         mfcc[:, 0] -= mfcc[:, 0].mean()
-    if len(mfcc) < PATCH_FRAMES:
-        raise AudioError("There is under a quarter of a second of sound. Give a longer part.")
     return mfcc
 
 
@@ -91,14 +78,27 @@ class Codebook:
 
 
 @dataclass(frozen=True)
-class AudioModel:
-    """A bundle's audio part."""
+class AudioWordModel:
+    """A bundle's audio part with a codebook."""
 
     mel_filters: Floats
     codebook: Codebook
     vectors: Int8Table
     """u(aw): each audio-word's vector in the song block."""
     ignore_level: bool
+
+    @property
+    def extractor(self) -> FeatureExtractor:
+        return FeatureExtractor(self.mel_filters)
+
+    def tags(self, features: Features, section: Section) -> list[Tag]:
+        return []
+
+    def style_vector(self, text: str) -> Floats:
+        raise RequestError(
+            "This model has no tagger, so it knows no styles. Leave the style out, or give the "
+            "model a tagger with `blankverse refit`."
+        )
 
     def song_vector(self, features: Features, section: Section) -> Floats:
         """The mean audio-word vector."""

@@ -1,15 +1,18 @@
-"""A recording's features: the MFCCs of `librosa.feature.mfcc`, and each frame's level."""
+"""A recording's features over time: the MFCCs of `librosa.feature.mfcc`, its level and its tags."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+import hashlib
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
 import safetensors.numpy
-from numpy.lib.stride_tricks import sliding_window_view
 
-from blankverse.arrays import Floats
+from blankverse.arrays import Arrays, Floats, Ids
+from blankverse.audio import tagger as tagging
+from blankverse.audio.spectrum import Spectrogram
+from blankverse.audio.tagger import Tagger, Taggram
 from blankverse.errors import AudioError
+from blankverse.request import Section
 
 SAMPLE_RATE = 22_050
 FFT_SAMPLES = 2048
@@ -17,17 +20,15 @@ HOP_SAMPLES = 512
 FRAMES_PER_SECOND = SAMPLE_RATE / HOP_SAMPLES
 MEL_BANDS = 128
 MFCCS = 20
+MIN_FRAMES = 10
 FORMAT_VERSION = 1
-"""Of stored features. It is part of each song's key in Redis."""
+"""Of stored features. It is part of each song's key in Redis. A taggram is optional in it."""
 
-_POWER_FLOOR = 1e-10
 _RANGE_DB = 80.0
-_DB_PER_LOG = np.float32(10 / np.log(10))  # numpy vectorises `log` on more CPUs than `log10`.
-# numpy's FFT stays in single precision, at three times the speed, only if it also divides by the
-# length. The window makes up for that.
-_WINDOW = FFT_SAMPLES * np.hanning(FFT_SAMPLES + 1)[:-1].astype(np.float32)
-_BANDS_AT_ONCE = 16
-_MARGIN = np.zeros(FFT_SAMPLES // 2, np.float32)
+_SILENT_DB = -70.0
+"""A section that never gets louder than this is silence."""
+_PAUSE_DB = 40.0
+"""A frame this far below the section's loudest is a lead-in or a pause."""
 
 
 def _dct_basis() -> Floats:
@@ -45,61 +46,78 @@ class Features(NamedTuple):
     """(frames, MFCCS)."""
     level: Floats
     """(frames,) mean power in dB below full scale."""
+    taggram: Taggram | None = None
 
     @property
     def seconds(self) -> float:
         return len(self.level) / FRAMES_PER_SECOND
 
+    def frames(self, section: Section, *, skip_pauses: bool) -> Ids:
+        """The numbers of a section's frames."""
+        first = round(section.start * FRAMES_PER_SECOND)
+        if first >= len(self.level):
+            raise AudioError(f"It ends at {self.seconds:.1f} s. Give an earlier start.")
+        count = None if section.duration is None else round(section.duration * FRAMES_PER_SECOND)
+        level = self.level[first:][:count]
+        if len(level) and level.max() < _SILENT_DB:
+            where = "It is" if section == Section() else "That section is"
+            raise AudioError(f"{where} silent. Give audio with music in it.")
+        lowest = level.max(initial=-np.inf) - _PAUSE_DB if skip_pauses else -np.inf
+        if len(frames := first + np.flatnonzero(level > lowest)) < MIN_FRAMES:
+            raise AudioError("There is under a quarter of a second of sound. Give a longer part.")
+        return frames
+
+    def to_arrays(self) -> Arrays:
+        tags = self.taggram._asdict() if self.taggram else {}
+        return {"mfcc": self.mfcc, "level": self.level, **tags}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        tags = [arrays[name] for name in Taggram._fields if name in arrays]
+        return cls(arrays["mfcc"], arrays["level"], Taggram(*tags) if tags else None)
+
     def to_bytes(self) -> bytes:
-        return safetensors.numpy.save(self._asdict())
+        return safetensors.numpy.save(dict(self.to_arrays()))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        return cls(**safetensors.numpy.load(content))
+        return cls.from_arrays(safetensors.numpy.load(content))
 
 
-def extract(chunks: Iterable[Floats], mel_filters: Floats) -> Features:
-    """`mel_filters` is (MEL_BANDS, FFT_SAMPLES // 2 + 1)."""
-    spectra, levels, pieces = [], [], list(_filter_pieces(mel_filters))
-    with np.errstate(over="ignore", invalid="ignore"):
-        for frames in _frames(chunks):
-            parts = np.fft.rfft(frames * _WINDOW, norm="forward").view(np.float32)
-            np.square(parts, out=parts)
-            spectra.append(_decibels(np.hstack([parts[:, at] @ piece for at, piece in pieces])))
-            levels.append(_decibels(_variances(frames)))
-    loudest = np.max([spectrum.max() for spectrum in spectra])
+class FeatureExtractor(NamedTuple):
+    mel_filters: Floats
+    """(MEL_BANDS, FFT_SAMPLES // 2 + 1)."""
+    tagger: Tagger | None = None
+
+    @property
+    def digest(self) -> str:
+        """The same for extractors that give the same features."""
+        weights = self.tagger.digest.tobytes() if self.tagger else b""
+        return hashlib.sha256(self.mel_filters.tobytes() + weights).hexdigest()[:8]
+
+    def extract(self, chunks: Iterable[Floats]) -> Features:
+        import soxr  # A command that finds its song in the cache does not need it.
+
+        spectrogram, tagger = Spectrogram(self.mel_filters, HOP_SAMPLES), self.tagger
+        for_tags = tagger.spectrogram() if tagger else None
+        resampler = soxr.ResampleStream(SAMPLE_RATE, tagging.SAMPLE_RATE, 1)
+        for chunk in chunks:
+            spectrogram.add(chunk)
+            if for_tags:
+                for_tags.add(resampler.resample_chunk(chunk))
+        features = _mfcc_features(spectrogram)
+        if not (tagger and for_tags):
+            return features
+        for_tags.add(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
+        return features._replace(taggram=tagger.taggram(for_tags))
+
+
+def _mfcc_features(spectrogram: Spectrogram) -> Features:
+    spectrogram.finish()
+    loudest = np.max([spectrum.max() for spectrum in spectrogram.spectra])
     if not np.isfinite(loudest):
         raise AudioError("It holds samples that are not numbers. Export it again.")
-    mfcc = [spectrum.clip(min=loudest - _RANGE_DB) @ DCT for spectrum in spectra]
-    return Features(np.concatenate(mfcc), np.concatenate(levels))
-
-
-def _filter_pieces(mel_filters: Floats) -> Iterator[tuple[slice, Floats]]:
-    """Groups of mel filters, cropped to their non-zero span, for interleaved complex values."""
-    for first in range(0, MEL_BANDS, _BANDS_AT_ONCE):
-        weights = mel_filters[first : first + _BANDS_AT_ONCE].T.repeat(2, axis=0)
-        used = np.flatnonzero(weights.any(axis=1))
-        span = slice(used.min(initial=len(weights)), used.max(initial=0) + 1)
-        yield span, weights[span]
-
-
-def _variances(frames: Floats) -> Floats:
-    centred = frames - frames.mean(axis=1, keepdims=True)
-    variances: Floats = np.vecdot(centred, centred) / FFT_SAMPLES
-    return variances
-
-
-def _frames(chunks: Iterable[Floats]) -> Iterator[Floats]:
-    """Blocks of overlapping frames, each centred on its hop."""
-    pending = _MARGIN
-    for chunk in chain(chunks, [_MARGIN]):
-        pending = np.concatenate([pending, chunk])
-        if len(pending) >= FFT_SAMPLES:
-            frames = sliding_window_view(pending, FFT_SAMPLES)[::HOP_SAMPLES]
-            yield frames
-            pending = pending[len(frames) * HOP_SAMPLES :]
-
-
-def _decibels(power: Floats) -> Floats:
-    decibels: Floats = _DB_PER_LOG * np.log(power.clip(min=_POWER_FLOOR))
-    return decibels
+    blocks = spectrogram.spectra
+    for number, spectrum in enumerate(blocks):  # In place, so that memory does not grow.
+        blocks[number] = spectrum.clip(min=loudest - _RANGE_DB) @ DCT
+    return Features(np.concatenate(blocks), np.concatenate(spectrogram.levels))

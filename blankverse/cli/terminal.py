@@ -10,9 +10,9 @@ import msgspec
 import regex
 
 from blankverse.errors import BlankverseError
-from blankverse.messages import Completion, Rhymes, Suggestion
+from blankverse.messages import Completion, Rhymes, Suggestion, Tag
 
-_MAX_COLUMNS = 5
+_MAX_COLUMNS, _SHOWN_TAGS = 5, 4
 _CONTROL = regex.compile(r"[\p{Cc}\p{Cs}]")
 
 
@@ -51,6 +51,11 @@ def print_rhymes(rhymes: Rhymes) -> None:
         wrapper = textwrap.TextWrapper(width, label, subsequent_indent=" " * len(label))
         for row in wrapper.wrap(", ".join(group.words)):
             print_row(row)
+
+
+def with_tags(name: str, tags: Sequence[Tag]) -> str:
+    heard = ", ".join(f"{each.tag} {each.score:.0%}" for each in tags[:_SHOWN_TAGS])
+    return f"{name}: {heard}" if tags else name
 
 
 def print_lists(lists: Sequence[tuple[str, list[Suggestion]]]) -> None:

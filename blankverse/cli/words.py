@@ -8,6 +8,7 @@ from blankverse.cli import terminal
 from blankverse.cli.batch import run_batch
 from blankverse.cli.options import Run, add_finder_flags, add_options, finder_for, given_options
 from blankverse.errors import BlankverseError, ServiceError
+from blankverse.request import Section
 
 BAD_INPUT = 2
 
@@ -65,19 +66,20 @@ def _rhymes(arguments: argparse.Namespace) -> None:
 
 
 def _listen(arguments: argparse.Namespace) -> int:
-    finder = finder_for(arguments)
-    status = 0
+    finder, options, status = finder_for(arguments), given_options(arguments), 0
+    section = {name: options[name] for name in Section._fields if name in options}
     for audio in arguments.recordings:
         name = terminal.printable(audio)
         try:
-            words = finder.listen(audio, **given_options(arguments))
+            words = finder.listen(audio, **options)
+            tags = finder.tags(audio, **section)
         except BlankverseError as error:
             status = report(error)
             if arguments.json:
                 terminal.print_json({"audio": name, **terminal.error_json(error)})
             continue
         if arguments.json:
-            terminal.print_json({"audio": name, "words": words})
+            terminal.print_json({"audio": name, "words": words, "tags": tags})
         else:
-            terminal.print_lists([(name, words)])
+            terminal.print_lists([(terminal.with_tags(name, tags), words)])
     return status

@@ -15,7 +15,6 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from blankverse.arrays import Arrays, Floats, Ids
-from blankverse.audio.codebook import AudioModel
 from blankverse.chords.emotion import EmotionModel
 from blankverse.chords.space import ChordSpace
 from blankverse.errors import BundleError, RequestError
@@ -203,15 +202,15 @@ class Bundle:
         return layers
 
     @cached_property
-    def audio(self) -> AudioModel:
+    def audio(self) -> parts.AudioModel:
         settings = self.manifest.audio
         if settings is None:
             raise RequestError(
-                "This model was trained without audio. Leave the audio out, or add some to the "
-                "model with `blankverse refit`."
+                "This model was trained without audio. Leave out audio and style, or add audio "
+                "to the model with `blankverse refit`."
             )
         with self._arrays(names.AUDIO, "blankverse refit") as arrays:
-            return parts.load_audio(arrays, self.manifest.music_width, settings.ignore_level)
+            return parts.load_audio(arrays, self.manifest.music_width, settings)
 
     @cached_property
     def chords(self) -> ChordSpace:

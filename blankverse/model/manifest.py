@@ -70,6 +70,7 @@ class AudioSettings(PartSettings, frozen=True):
     songs: int
     auc: float | None = None
     """How well held-out audio matched its lyrics, where that was measured. Chance is 0.5."""
+    kind: Literal["audio-words", "tags"] = "audio-words"
 
 
 class ChordSettings(PartSettings, frozen=True):

@@ -7,16 +7,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blankverse.arrays import Arrays
-from blankverse.audio.codebook import PATCH_WIDTH, AudioModel, Codebook
+from blankverse.audio import tagger
+from blankverse.audio.codebook import PATCH_WIDTH, AudioWordModel, Codebook
 from blankverse.audio.features import FFT_SAMPLES, MEL_BANDS
+from blankverse.audio.tag_model import TagModel
 from blankverse.chords.emotion import EMOTIONS, SCALAR_FEATURES, EmotionFeatures, EmotionModel
 from blankverse.chords.space import ChordSpace
-from blankverse.model.manifest import ENDS, RHYME_KINDS, RHYME_SCHEMES, rhyme_width
+from blankverse.model.manifest import ENDS, RHYME_KINDS, RHYME_SCHEMES, AudioSettings, rhyme_width
 from blankverse.model.quantization import Int8Table, MixedTable
 from blankverse.model.vocabulary import Vocabulary
 
+AudioModel = AudioWordModel | TagModel
+
+_TAG_ARRAYS = ("mean_logits", "vectors", "style_logits", "metric")
+_MAX_TAGGER_CHANNELS = 256
+
 
 def audio_arrays(audio: AudioModel) -> Arrays:
+    if isinstance(audio, TagModel):
+        weights = {f"tagger.{name}": array for name, array in audio.tagger.weights.items()}
+        return weights | {name: getattr(audio, name) for name in ("mel_filters", *_TAG_ARRAYS)}
     return {
         "mel_filters": audio.mel_filters,
         "codebook": audio.codebook.centroids.astype(np.float16),
@@ -24,13 +34,56 @@ def audio_arrays(audio: AudioModel) -> Arrays:
     }
 
 
-def load_audio(arrays: Arrays, music_width: int, ignore_level: bool) -> AudioModel:
+def load_audio(arrays: Arrays, music_width: int, settings: AudioSettings) -> AudioModel:
+    check_shape(arrays["mel_filters"], MEL_BANDS, FFT_SAMPLES // 2 + 1)
+    if settings.kind == "tags":
+        return _load_tag_model(arrays, music_width)
     centroids = arrays["codebook"].astype(np.float32)
     vectors = Int8Table.from_arrays(arrays, "vectors")
-    check_shape(arrays["mel_filters"], MEL_BANDS, FFT_SAMPLES // 2 + 1)
     check_shape(centroids, len(centroids), PATCH_WIDTH)
     check_table(vectors, len(centroids), music_width)
-    return AudioModel(arrays["mel_filters"], Codebook(centroids), vectors, ignore_level)
+    codebook = Codebook(centroids)
+    return AudioWordModel(arrays["mel_filters"], codebook, vectors, settings.ignore_level)
+
+
+def _load_tag_model(arrays: Arrays, music_width: int) -> TagModel:
+    weights = {n.removeprefix("tagger."): a for n, a in arrays.items() if n.startswith("tagger.")}
+    _check_tagger(weights)
+    own, tags = [arrays[name].astype(np.float32) for name in _TAG_ARRAYS], len(tagger.TAGS)
+    shapes = (tags,), (tags, music_width), (tags, tags), (tags, tags)
+    for array, shape in zip(own, shapes, strict=True):
+        check_shape(array, *shape)
+    return TagModel(arrays["mel_filters"], tagger.Tagger(weights), *own)
+
+
+def _check_tagger(weights: Arrays) -> None:
+    """The shapes that its graph needs. They bound the memory and time that a patch can take."""
+    shapes: dict[str, tuple[int, ...]] = {
+        "mel_filters": (tagger.MEL_BANDS, tagger.FFT_SAMPLES // 2 + 1)
+    }
+
+    def normalisation(name: str, *shape: int) -> None:
+        shapes[f"{name}.scale"] = shapes[f"{name}.shift"] = shape
+
+    def convolution(name: str, *inputs: int) -> int:
+        width = min(len(weights[f"{name}.bias"]), _MAX_TAGGER_CHANNELS)
+        shapes[f"{name}.kernel"], shapes[f"{name}.bias"] = (width, *inputs), (width,)
+        normalisation(name, width, 1, 1)
+        return width
+
+    normalisation("input", 1, 1, 1)
+    widths = [sum(convolution(f"front{n}", 1, *k) for n, k in enumerate(tagger.FRONT_KERNELS))]
+    for number in range(tagger.MIDDLE_LAYERS):
+        widths.append(convolution(f"middle{number}", widths[-1], tagger.MIDDLE_FRAMES, 1))
+    hidden, tags = len(weights["hidden.bias"]), len(tagger.TAGS)
+    normalisation("pooled", 2 * sum(widths))
+    normalisation("hidden", hidden)
+    shapes |= {"hidden.kernel": (2 * sum(widths), hidden), "hidden.bias": (hidden,)}
+    shapes |= {"output.kernel": (hidden, tags), "output.bias": (tags,)}
+    if weights.keys() != shapes.keys() or len(set(widths[1:])) > 1:
+        raise ValueError("its tagger has other layers than ours")
+    for name, shape in shapes.items():
+        check_shape(weights[name], *shape)
 
 
 def chord_arrays(space: ChordSpace) -> Arrays:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from blankverse.audio.recording import Recording, naming_errors
 from blankverse.errors import BlankverseError, DeadlineError, FileError, SongNotFoundError
 from blankverse.finder import WordFinder
-from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Rhymes, Suggestion
+from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Rhymes, Suggestion, Tag
 from blankverse.request import Audio, Request, Section, SongId, check_options
 from blankverse.rpc import status, wire
 from blankverse.v1 import blankverse_pb2 as api
@@ -65,6 +65,15 @@ class Client(WordFinder):
     def _listen(
         self, song: Audio | SongId, section: Section, n: int, explicit: bool
     ) -> list[Suggestion]:
+        words = self._described(song, section, n, explicit).favoured_words
+        return [wire.read(word, Suggestion) for word in words]
+
+    def _tags(self, song: Audio | SongId, section: Section) -> list[Tag]:
+        return [wire.read(tag, Tag) for tag in self._described(song, section, 0, False).tags]
+
+    def _described(
+        self, song: Audio | SongId, section: Section, n: int, explicit: bool
+    ) -> api.Song:
         message = api.GetSongRequest(
             id=song.value if isinstance(song, SongId) else self.upload(song),
             favoured_words=n,
@@ -73,8 +82,8 @@ class Client(WordFinder):
             explicit=explicit,
         )
         with naming_errors(song.value if isinstance(song, SongId) else song):
-            words = self._call(self._stub.GetSong, message).favoured_words
-        return [wire.read(word, Suggestion) for word in words]
+            described: api.Song = self._call(self._stub.GetSong, message)
+        return described
 
     def _rhymes(self, word: str, n: int, explicit: bool) -> Rhymes:
         message = api.FindRhymesRequest(word=word, n=n, explicit=explicit)

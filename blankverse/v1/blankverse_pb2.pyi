@@ -55,6 +55,7 @@ class CompleteRequest(_message.Message):
     SUNG_RHYME_FIELD_NUMBER: _builtins.int
     PHRASES_FIELD_NUMBER: _builtins.int
     FIT_LINE_FIELD_NUMBER: _builtins.int
+    STYLE_FIELD_NUMBER: _builtins.int
     line: _builtins.str
     """Such as "The ___ in my heart", or "The [fire] in my heart" to replace a word.
     At most 2,000 characters and 50 blanks.
@@ -115,6 +116,10 @@ class CompleteRequest(_message.Message):
     """A line to sing to the same melody. The finished line has as many syllables as this one, and
     leans to its stresses.
     """
+    style: _builtins.str
+    """Genres, moods or decades, such as "country, sad", from Model.styles. They steer the words as a
+    song does, and add to any song.
+    """
     @_builtins.property
     def start(self) -> _duration_pb2.Duration:
         """Where in the song to start listening."""
@@ -155,10 +160,11 @@ class CompleteRequest(_message.Message):
         sung_rhyme: _builtins.str = ...,
         phrases: _builtins.bool = ...,
         fit_line: _builtins.str = ...,
+        style: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "duration", b"duration", "key", b"key", "music_strength", b"music_strength", "n", b"n", "song_id", b"song_id", "start", b"start", "surprise", b"surprise", "syllables", b"syllables"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "after", b"after", "before", b"before", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "chords", b"chords", "duration", b"duration", "exclude", b"exclude", "explicit", b"explicit", "fast", b"fast", "fit_line", b"fit_line", "key", b"key", "line", b"line", "multi_rhyme", b"multi_rhyme", "music_strength", b"music_strength", "my_words", b"my_words", "n", b"n", "near_rhyme", b"near_rhyme", "offset", b"offset", "phrases", b"phrases", "rhyme", b"rhyme", "song_id", b"song_id", "start", b"start", "starts_with", b"starts_with", "stress", b"stress", "sung_rhyme", b"sung_rhyme", "surprise", b"surprise", "syllables", b"syllables", "theme", b"theme", "vowel_rhyme", b"vowel_rhyme"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share", "_blend_song_id", b"_blend_song_id", "_key", b"_key", "_music_strength", b"_music_strength", "_n", b"_n", "_song_id", b"_song_id", "_surprise", b"_surprise", "_syllables", b"_syllables", "after", b"after", "before", b"before", "blend_share", b"blend_share", "blend_song_id", b"blend_song_id", "chords", b"chords", "duration", b"duration", "exclude", b"exclude", "explicit", b"explicit", "fast", b"fast", "fit_line", b"fit_line", "key", b"key", "line", b"line", "multi_rhyme", b"multi_rhyme", "music_strength", b"music_strength", "my_words", b"my_words", "n", b"n", "near_rhyme", b"near_rhyme", "offset", b"offset", "phrases", b"phrases", "rhyme", b"rhyme", "song_id", b"song_id", "start", b"start", "starts_with", b"starts_with", "stress", b"stress", "style", b"style", "sung_rhyme", b"sung_rhyme", "surprise", b"surprise", "syllables", b"syllables", "theme", b"theme", "vowel_rhyme", b"vowel_rhyme"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__blend_share: _TypeAlias = _typing.Literal["blend_share"]  # noqa: Y015
     _WhichOneofArgType__blend_share: _TypeAlias = _typing.Literal["_blend_share", b"_blend_share"]  # noqa: Y015
@@ -600,6 +606,7 @@ class Song(_message.Message):
     LENGTH_FIELD_NUMBER: _builtins.int
     FAVOURED_WORDS_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The SHA-256 of the file, in lower-case hex. A client can compute it without uploading."""
     state: Global___Song.State.ValueType
@@ -618,6 +625,10 @@ class Song(_message.Message):
     def favoured_words(self) -> _containers.RepeatedCompositeFieldContainer[Global___Suggestion]:
         """The words that its music favours, best first, if GetSong asked for any and it is READY."""
 
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedCompositeFieldContainer[Global___Tag]:
+        """What GetSong heard in a READY song, best first. A model without a tagger gives none."""
+
     def __init__(
         self,
         *,
@@ -627,14 +638,41 @@ class Song(_message.Message):
         length: _duration_pb2.Duration | None = ...,
         favoured_words: _abc.Iterable[Global___Suggestion] | None = ...,
         model: _builtins.str = ...,
+        tags: _abc.Iterable[Global___Tag] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "length", b"length"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "favoured_words", b"favoured_words", "id", b"id", "length", b"length", "model", b"model", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "favoured_words", b"favoured_words", "id", b"id", "length", b"length", "model", b"model", "state", b"state", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Song: _TypeAlias = Song  # noqa: Y015
+
+@_typing.final
+class Tag(_message.Message):
+    """Something that the tagger heard in a song."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TAG_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    tag: _builtins.str
+    """A genre, a mood or a decade, such as "metal"."""
+    score: _builtins.float
+    """From 0 to 1: its mean probability over the music."""
+    def __init__(
+        self,
+        *,
+        tag: _builtins.str = ...,
+        score: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["score", b"score", "tag", b"tag"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Tag: _TypeAlias = Tag  # noqa: Y015
 
 @_typing.final
 class GetSongRequest(_message.Message):
@@ -660,7 +698,7 @@ class GetSongRequest(_message.Message):
 
     @_builtins.property
     def start(self) -> _duration_pb2.Duration:
-        """Where in the song to start listening, for those words."""
+        """Where in the song to start listening, for those words and the tags."""
 
     @_builtins.property
     def duration(self) -> _duration_pb2.Duration:
@@ -1046,6 +1084,7 @@ class Model(_message.Message):
     HEARS_AUDIO_FIELD_NUMBER: _builtins.int
     KNOWS_CHORDS_FIELD_NUMBER: _builtins.int
     HAS_TRANSFORMER_FIELD_NUMBER: _builtins.int
+    STYLES_FIELD_NUMBER: _builtins.int
     fingerprint: _builtins.str
     """Changes whenever any part of the model does."""
     ranking: _builtins.str
@@ -1060,6 +1099,10 @@ class Model(_message.Message):
     """Whether it can use chords."""
     has_transformer: _builtins.bool
     """Whether it has a transformer. Without one, every request is a fast one."""
+    @_builtins.property
+    def styles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What a request's style may name. A model without a tagger has none."""
+
     def __init__(
         self,
         *,
@@ -1070,10 +1113,11 @@ class Model(_message.Message):
         hears_audio: _builtins.bool = ...,
         knows_chords: _builtins.bool = ...,
         has_transformer: _builtins.bool = ...,
+        styles: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise", "default_surprise", b"default_surprise"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise", "default_surprise", b"default_surprise", "fingerprint", b"fingerprint", "has_transformer", b"has_transformer", "hears_audio", b"hears_audio", "knows_chords", b"knows_chords", "ranking", b"ranking", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise", "default_surprise", b"default_surprise", "fingerprint", b"fingerprint", "has_transformer", b"has_transformer", "hears_audio", b"hears_audio", "knows_chords", b"knows_chords", "ranking", b"ranking", "styles", b"styles", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__default_surprise: _TypeAlias = _typing.Literal["default_surprise"]  # noqa: Y015
     _WhichOneofArgType__default_surprise: _TypeAlias = _typing.Literal["_default_surprise", b"_default_surprise"]  # noqa: Y015

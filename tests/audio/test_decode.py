@@ -11,12 +11,11 @@ from hypothesis import strategies as st
 from blankverse import cache
 from blankverse.audio import decode as decoding
 from blankverse.audio.codebook import Codebook, patches, section_frames
-from blankverse.audio.features import SAMPLE_RATE, extract
+from blankverse.audio.features import SAMPLE_RATE
 from blankverse.audio.recording import Recording
-from blankverse.audio.songs import song_features
+from blankverse.audio.songs import shipped_tag_model, song_features
 from blankverse.errors import AudioError
 from blankverse.request import Section
-from blankverse_training.audio.featurizers import mel_filters
 from tests.planted import sound, write_audio
 
 FORMATS = [
@@ -44,8 +43,12 @@ def decoded(content):
     return np.concatenate(list(decoding.decode(io.BytesIO(content))))
 
 
+def extractor():
+    return shipped_tag_model().extractor
+
+
 def features_of(samples):
-    return extract([samples], mel_filters())
+    return extractor().extract([samples])
 
 
 @pytest.mark.parametrize(("rate", "channels"), [(44_100, 2), (22_050, 1), (8000, 1), (48_000, 8)])
@@ -57,7 +60,7 @@ def test_mfccs_are_librosas(tmp_path, rate, channels):
     mine = decoded(path.read_bytes())
     np.testing.assert_allclose(mine[: len(expected)], expected[: len(mine)], atol=1e-5)
     np.testing.assert_allclose(
-        song_features(Recording.of(path), mel_filters()).mfcc.T,
+        song_features(Recording.of(path), extractor()).mfcc.T,
         librosa.feature.mfcc(y=expected, sr=22_050, n_mfcc=20, n_fft=2048, hop_length=512),
         atol=0.02,
     )
@@ -66,8 +69,10 @@ def test_mfccs_are_librosas(tmp_path, rate, channels):
 @given(st.lists(st.integers(0, SAMPLE_RATE), max_size=6))
 def test_features_do_not_depend_on_how_samples_arrive(cuts):
     samples = sound("harsh", seconds=1)
-    in_pieces = extract(np.split(samples, sorted(cuts)), mel_filters())
-    np.testing.assert_allclose(in_pieces.mfcc, features_of(samples).mfcc, atol=1e-3)
+    in_pieces = extractor().extract(np.split(samples, sorted(cuts)))
+    whole = features_of(samples)
+    np.testing.assert_allclose(in_pieces.mfcc, whole.mfcc, atol=1e-3)
+    np.testing.assert_allclose(in_pieces.taggram.tag_logits, whole.taggram.tag_logits, atol=1e-2)
 
 
 @pytest.mark.parametrize(("suffix", "codec", "options"), FORMATS + STREAMED_FORMATS)
@@ -150,9 +155,10 @@ def test_a_recording_past_the_limit_is_refused(tmp_path, monkeypatch, options):
 
 def test_a_long_song_is_never_held_whole(tmp_path):
     samples = np.tile(sound("harsh", seconds=10), 48)
-    path, filters = write_audio(tmp_path / "long.wav", samples), mel_filters()
+    path = write_audio(tmp_path / "long.wav", samples)
+    features_of(samples[:SAMPLE_RATE])  # This loads the tagger.
     tracemalloc.start()
-    song_features(Recording.of(path), filters)
+    song_features(Recording.of(path), extractor())
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < samples.nbytes / 2
@@ -216,10 +222,10 @@ def test_the_cache_is_bounded_and_may_be_damaged_or_unusable(tmp_path, clips, mo
     monkeypatch.setenv("BLANKVERSE_CACHE", str(tmp_path))
     monkeypatch.setattr(cache, "MAX_BYTES", 15_000)
     for clip in clips.values():
-        expected = song_features(Recording.of(clip), mel_filters())
+        expected = song_features(Recording.of(clip), extractor())
     (kept,) = (tmp_path / "features").iterdir()
     kept.write_bytes(b"damaged")
     for folder in (tmp_path, kept / "under a file"):
         monkeypatch.setenv("BLANKVERSE_CACHE", str(folder))
-        found = song_features(Recording.of(clip), mel_filters())
+        found = song_features(Recording.of(clip), extractor())
         np.testing.assert_array_equal(found.mfcc, expected.mfcc)

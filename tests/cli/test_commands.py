@@ -79,6 +79,9 @@ def test_listen_goes_on_past_a_bad_file(run, clips):
     assert "missing.mp3" in bad["error"]
     assert "missing.mp3" in err
     assert (good["audio"], len(good["words"])) == (str(clips["calm"]), 20)
+    best = good["tags"][0]
+    title = run("listen", clips["calm"], "--start", "0:01")[1].splitlines()[0]
+    assert title.startswith(f"{clips['calm']}: {best['tag']} {best['score']:.0%}, ")
 
 
 @pytest.mark.parametrize(

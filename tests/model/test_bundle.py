@@ -69,7 +69,7 @@ def test_the_fingerprint_follows_the_content_not_the_place(folder, tiny_bundles)
 def test_the_shipped_bundle_has_the_papers_shape_and_the_designs_size(shipped):
     bundle = shipped.bundle
     assert (bundle.lstm_words.vectors.rows(slice(1)) @ bundle.projection.T).shape == (1, 900)
-    assert bundle.audio.codebook.centroids.shape == (3000, 200)
+    assert bundle.audio.vectors.shape == (50, 236)
     assert bundle.words.vectors.codes.shape[1] == 900
     sizes = [path.stat().st_size for path in bundle.path.iterdir()]
     assert (sum(sizes) <= 110e6, max(sizes) <= 50e6) == (True, True)

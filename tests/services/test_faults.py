@@ -117,8 +117,8 @@ def test_what_a_killed_process_half_wrote_is_deleted(tmp_path, shipped, clips, m
     for folder in folders:
         folder.mkdir(parents=True)
     os.utime(old, (0, 0))
-    filters = shipped.bundle.audio.mel_filters
-    song_features(Recording.of(clips["calm"]), filters)
+    extractor = shipped.bundle.audio.extractor
+    song_features(Recording.of(clips["calm"]), extractor)
     with ModelStore(str(tmp_path / "models")).locked():
         assert (old.exists(), partial.exists(), new.exists(), shard.exists()) == (0, 0, 1, 1)
 

@@ -12,17 +12,20 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from blankverse.atomic import write_atomically
+from blankverse.audio.codebook import AudioWordModel
+from blankverse.audio.songs import shipped_tag_model
 from blankverse.errors import TrainingError
 from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import MANIFEST, Softmax, Source
-from blankverse_training.audio.audio_map import audio_model, fit_audio_map, sampled_pairs
+from blankverse.model.quantization import Int8Table
+from blankverse_training.audio.audio_map import fit_to_catalogue
 from blankverse_training.audio.featurizers import Featurizer, on_every_core
-from blankverse_training.audio.patches import AudioSteps, Patches, songs_with_audio
 from blankverse_training.audio.song_map import MIN_SONGS
+from blankverse_training.audio.steps import AudioSteps, songs_with_audio
 from blankverse_training.data.batches import Batches
 from blankverse_training.data.catalogue import Skip, Song, ignore_skip, read_catalogue
 from blankverse_training.data.corpus import Corpus, prepare
-from blankverse_training.data.shards import Shard, cut_shards
+from blankverse_training.data.shards import cut_shards
 from blankverse_training.evaluate.blanks import sample
 from blankverse_training.export.bundle_writer import BundleWriter, check_destination
 from blankverse_training.export.text_part import export_text
@@ -99,8 +102,10 @@ def _train_lstms(
     """The text part and the audio part. Only the main process gets them."""
     base, paper = job.base, settings.objective == "paper"
     with job.processes.main_first():
-        steps = AudioSteps(workspace, job.featurizer, job.skip, ignore_level=not paper)
-        patches = [] if base else [steps.patches(s.audio_paths) for s in corpus.catalogue]
+        steps = AudioSteps(workspace, job.featurizer, job.skip)
+        audio = [] if base else [shard.audio_paths for shard in corpus.catalogue]
+        patches = list(map(steps.patches, audio)) if paper else []
+        tags = [] if paper else list(map(steps.mean_tags, audio))
         valid = _songs_again(job.catalogues, "valid")
         if paper:
             model, corpus, validate = paper_setup(corpus, valid, settings, steps, patches)
@@ -118,10 +123,12 @@ def _train_lstms(
     if base:
         transfer_parts(base, text(), writer)
     elif (count := songs_with_audio(patches)) and isinstance(model, PaperModel):
-        codebook, vectors = steps.codebook(patches, settings), model.audio_word_vectors()
-        writer.set_audio(audio_model(codebook, vectors, ignore_level=False), count)
-    elif count >= MIN_SONGS:
-        _fit_audio(writer, text(), corpus.catalogue, steps, patches)
+        filters, codebook = shipped_tag_model().mel_filters, steps.codebook(patches, settings)
+        vectors = Int8Table.quantize(model.audio_word_vectors())
+        writer.set_audio(AudioWordModel(filters, codebook, vectors, ignore_level=False), count)
+    elif (count := songs_with_audio(tags)) >= MIN_SONGS:
+        tag_model, auc = fit_to_catalogue(text(), corpus.catalogue, tags, steps)
+        writer.set_audio(tag_model, count, auc)
     elif count:
         job.skip(f"The audio is left out: {count} songs have it, and {MIN_SONGS} are needed.")
     return writer
@@ -169,13 +176,14 @@ def refit(job: Job, bundle: Bundle) -> None:
     with resumable(job) as workspace:
         sources = [source for source in bundle.manifest.sources if source.role != "audio"]
         shards = cut_shards(workspace, _training_songs(job.catalogues, "audio", job.skip, sources))
-        steps = AudioSteps(workspace, job.featurizer, job.skip, ignore_level=True)
-        patches = [steps.patches(shard.audio_paths) for shard in shards]
-        if (songs := songs_with_audio(patches)) < MIN_SONGS:
+        steps = AudioSteps(workspace, job.featurizer, job.skip)
+        tags = [steps.mean_tags(shard.audio_paths) for shard in shards]
+        if (songs := songs_with_audio(tags)) < MIN_SONGS:
             raise TrainingError(f"{songs} songs have usable audio. Give at least {MIN_SONGS}.")
         writer = BundleWriter.copy_of(bundle)
         writer.set_sources(sources)
-        _fit_audio(writer, bundle, shards, steps, patches)
+        tag_model, auc = fit_to_catalogue(bundle, shards, tags, steps)
+        writer.set_audio(tag_model, songs, auc)
         writer.write(job.out)
 
 
@@ -229,17 +237,3 @@ def _training_songs(
             sources.append(Source(path.resolve().name, role, count))
 
     return songs()
-
-
-def _fit_audio(
-    writer: BundleWriter,
-    text: Bundle,
-    shards: Sequence[Shard],
-    steps: AudioSteps,
-    patches: Sequence[Patches],
-) -> None:
-    """For a softmax model, whose song block was trained on lyrics alone."""
-    codebook = steps.codebook(patches, msgspec.convert(text.manifest.hyperparameters, Settings))
-    vectors, auc, _ = fit_audio_map(text, sampled_pairs(shards, patches), codebook)
-    audio = audio_model(codebook, vectors, ignore_level=True)
-    writer.set_audio(audio, songs_with_audio(patches), round(auc, 3))

@@ -49,7 +49,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         float, Meta(gt=0, le=1, description="thin out artists who hold more of the words than this")
     ] = 1.0
     audio_words: Annotated[
-        int, Meta(ge=1, description="codebook size; little audio gets a smaller one")
+        int, Meta(ge=1, description="the paper's codebook size; little audio gets a smaller one")
     ] = 3000
     seed: Annotated[int, Meta(ge=0, lt=2**31, description="seeds every random choice")] = 0
 

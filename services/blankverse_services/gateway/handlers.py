@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
+from blankverse.audio.tag_model import STYLES
 from blankverse.errors import AudioError, BlankverseError, RequestError
+from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import Softmax
-from blankverse.request import Request, SongId
+from blankverse.request import Request, Section, SongId
 from blankverse.rpc import status, wire
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services import deadline
@@ -83,15 +86,17 @@ class Handlers:
         if wait := min(fields.get("wait", 0), _MAX_WAIT_SECONDS):
             poll(settled, wait, _POLL_SECONDS)
         song = _song(message.id, self._songs.state(message.id))
-        if song.state == api.Song.READY and message.favoured_words:
-            options = {k: fields[k] for k in ("start", "duration", "explicit") if k in fields}
-            with self._models.pinned() as completer:
-                words = completer.listen(SongId(message.id), n=message.favoured_words, **options)
-            song.MergeFrom(
-                api.Song(
-                    favoured_words=msgspec.to_builtins(words), model=completer.bundle.fingerprint
-                )
-            )
+        if song.state != api.Song.READY:
+            return song
+        section = {name: fields[name] for name in Section._fields if name in fields}
+        with self._models.pinned() as completer:
+            song_id, heard = SongId(message.id), dict[str, Any]()
+            if _has_tagger(completer.bundle):
+                heard["tags"] = completer.tags(song_id, **section)
+            if n := message.favoured_words:
+                words = completer.listen(song_id, n=n, explicit=message.explicit, **section)
+                heard |= {"favoured_words": words, "model": completer.bundle.fingerprint}
+        song.MergeFrom(api.Song(**msgspec.to_builtins(heard)))
         return song
 
     def DeleteSong(self, message: api.DeleteSongRequest) -> api.DeleteSongResponse:
@@ -121,7 +126,12 @@ class Handlers:
             has_transformer=bundle.transformer is not None,
             hears_audio=bundle.manifest.audio is not None,
             knows_chords=bundle.manifest.chords is not None,
+            styles=STYLES if _has_tagger(bundle) else [],
         )
+
+
+def _has_tagger(bundle: Bundle) -> bool:
+    return bundle.manifest.audio is not None and bundle.manifest.audio.kind == "tags"
 
 
 def _request_or_error(message: api.CompleteRequest) -> Request | BlankverseError:

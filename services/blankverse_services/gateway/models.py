@@ -10,6 +10,7 @@ from blankverse.audio.songs import Songs
 from blankverse.backend import Backend, Backends
 from blankverse.completer import Completer
 from blankverse.errors import UnavailableError
+from blankverse.messages import Tag
 from blankverse.model.bundle import Bundle
 from blankverse.request import Audio, Section, SongId
 from blankverse.search.index import Hits, Search
@@ -93,3 +94,7 @@ class _TimedSongs:
     def vector(self, bundle: Bundle, song: Audio | SongId, section: Section) -> Floats:
         deadline.seconds_left()
         return self._songs.vector(bundle, song, section)
+
+    @compute_lock.released()
+    def tags(self, bundle: Bundle, song: Audio | SongId, section: Section) -> list[Tag]:
+        return self._songs.tags(bundle, song, section)

@@ -103,7 +103,9 @@ class _Workers:
     @reaching_redis()
     def _outcome(self, job: _Job) -> Features | AudioError | None:
         if features := self._records.features(job.song_id):
-            return features
+            if features.taggram:
+                return features
+            self._records.delete(job.song_id)  # It was stored without tags, so it is sent again.
         state = self._records.state(job.song_id)
         if state is None or state.failure is None:
             return None

@@ -8,7 +8,10 @@ from kombu.exceptions import KombuError
 from redis import RedisError
 
 from blankverse.arrays import Floats
-from blankverse.errors import AudioError, SongNotReadyError
+from blankverse.audio.features import Features
+from blankverse.audio.tag_model import is_tagged_by
+from blankverse.errors import AudioError, SongNotFoundError, SongNotReadyError
+from blankverse.messages import Tag
 from blankverse.model.bundle import Bundle
 from blankverse.request import Audio, Section, SongId
 from blankverse_services.config import Config
@@ -27,6 +30,8 @@ class RedisSongs:
         self._celery = jobs.celery_app(config)
 
     def add(self, song_id: str, upload: Path, bundle: Bundle) -> SongState:
+        with suppress(SongNotFoundError, SongNotReadyError, AudioError), reaching_redis():
+            self._features(bundle, song_id)  # This drops a copy that the model cannot use.
         CACHE.labels("upload", "miss" if self.submit(song_id, upload) else "hit").inc()
         return self.state(song_id)
 
@@ -69,13 +74,22 @@ class RedisSongs:
         vector = self.records.vector(song_id, bundle.fingerprint, section)
         CACHE.labels("vector", "miss" if vector is None else "hit").inc()
         if vector is None:
-            if (features := self.records.features(song_id)) is None:
-                if failure := self.state(song_id).failure:
-                    raise AudioError(failure)
-                raise SongNotReadyError(
-                    "The song is still being featurized. Wait for it with GetSong."
-                )
-            vector = bundle.audio.song_vector(features, section)
+            vector = bundle.audio.song_vector(self._features(bundle, song_id), section)
             with suppress(RedisError):  # A full Redis only means deriving it again.
                 self.records.keep_vector(song_id, bundle.fingerprint, section, vector)
         return vector
+
+    @reaching_redis()
+    def tags(self, bundle: Bundle, song: Audio | SongId, section: Section) -> list[Tag]:
+        return bundle.audio.tags(self._features(bundle, id_of(song)), section)
+
+    def _features(self, bundle: Bundle, song_id: str) -> Features:
+        """A song that lacks the model's tags counts as expired, so that it is uploaded again."""
+        if (features := self.records.features(song_id)) is None:
+            if failure := self.state(song_id).failure:
+                raise AudioError(failure)
+            raise SongNotReadyError("The song is still being featurized. Wait for it with GetSong.")
+        if (tagger := bundle.audio.extractor.tagger) and not is_tagged_by(tagger, features):
+            self.records.delete(song_id)
+            raise not_found()
+        return features

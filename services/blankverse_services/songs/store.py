@@ -9,11 +9,11 @@ from typing import NamedTuple, Protocol
 from cachetools import LRUCache
 
 from blankverse.arrays import Floats
-from blankverse.audio.codebook import AudioModel
 from blankverse.audio.decode import decode
-from blankverse.audio.features import Features, extract
+from blankverse.audio.features import FeatureExtractor, Features
 from blankverse.audio.songs import Songs
 from blankverse.errors import AudioError, RequestError, SongNotFoundError
+from blankverse.messages import Tag
 from blankverse.model.bundle import Bundle
 from blankverse.request import Audio, Section, SongId
 
@@ -62,10 +62,10 @@ def not_found() -> SongNotFoundError:
     return SongNotFoundError("The song is unknown here, or has expired. Upload it again.")
 
 
-def featurize(chunks: Iterable[Floats], audio: AudioModel) -> tuple[Features, Floats]:
-    """A song's features, and its vector. Computing the vector rejects silent audio early."""
-    features = extract(chunks, audio.mel_filters)
-    return features, audio.song_vector(features, Section())
+def featurize(chunks: Iterable[Floats], extractor: FeatureExtractor) -> Features:
+    features = extractor.extract(chunks)
+    features.frames(Section(), skip_pauses=True)  # This refuses silence now, and not at each use.
+    return features
 
 
 class _Entry(NamedTuple):
@@ -74,22 +74,26 @@ class _Entry(NamedTuple):
     vectors: dict[Section, Floats]
 
 
+def _size(song: _Entry) -> int:
+    arrays = song.features.to_arrays().values() if song.features else ()
+    return _ENTRY_BYTES + sum(array.nbytes for array in arrays)
+
+
 class MemorySongs:
     """Featurizes during the upload, for one model. It evicts the least recently used."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._decoding = threading.Lock()
-        self._songs = LRUCache[str, _Entry](
-            _MEMORY_BYTES, lambda song: _ENTRY_BYTES + sum(a.nbytes for a in song.features or ())
-        )
+        self._songs = LRUCache[str, _Entry](_MEMORY_BYTES, _size)
 
     def add(self, song_id: str, upload: Path, bundle: Bundle) -> SongState:
         with self._decoding:  # One at a time bounds memory, and a duplicate finds the result.
             if song_id not in self._songs:
                 try:
                     with upload.open("rb") as file:
-                        features, vector = featurize(decode(file), bundle.audio)
+                        features = featurize(decode(file), bundle.audio.extractor)
+                    vector = bundle.audio.song_vector(features, Section())
                     song = _Entry(features, None, {Section(): vector})
                 except AudioError as error:
                     song = _Entry(None, str(error), {})
@@ -114,6 +118,12 @@ class MemorySongs:
                 vectors.clear()
             vector = vectors[section] = bundle.audio.song_vector(features, section)
         return vector
+
+    def tags(self, bundle: Bundle, song: Audio | SongId, section: Section) -> list[Tag]:
+        features, failure, _ = self._song(id_of(song))
+        if features is None:
+            raise AudioError(failure)
+        return bundle.audio.tags(features, section)
 
     def _song(self, song_id: str) -> _Entry:
         with self._lock:

@@ -17,10 +17,13 @@ from redis.lock import Lock
 
 from blankverse.arrays import Floats
 from blankverse.atomic import PARTIAL_PREFIX
-from blankverse.audio.codebook import AudioModel
 from blankverse.audio.decode import decode
+from blankverse.audio.features import FeatureExtractor
+from blankverse.audio.songs import shipped_tag_model
 from blankverse.errors import BlankverseError, ServiceError
 from blankverse.model.bundle import Bundle
+from blankverse.model.parts import AudioModel
+from blankverse.request import Section
 from blankverse_services.config import Config
 from blankverse_services.redis_client import reaching_redis
 from blankverse_services.retry import retry
@@ -92,7 +95,9 @@ class Featurizer:
         else:
             try:
                 with self._records.raw_audio(song_id).open("rb") as file:
-                    features, vector = featurize(_renewing(lease, decode(file)), model.audio)
+                    chunks = _renewing(lease, decode(file))
+                    features = featurize(chunks, _with_tagger(model.audio.extractor))
+                vector = model.audio.song_vector(features, Section())
             except FileNotFoundError:
                 failure = LOST
             except BlankverseError as error:
@@ -116,6 +121,11 @@ class Featurizer:
         return (
             self._records.take_overdue() if self._records.pending_count() and self._model() else []
         )
+
+
+def _with_tagger(extractor: FeatureExtractor) -> FeatureExtractor:
+    """The audio is deleted once it is featurized, and the next model may need its tags."""
+    return extractor._replace(tagger=extractor.tagger or shipped_tag_model().tagger)
 
 
 def _renewing(lease: Lock, chunks: Iterable[Floats]) -> Iterator[Floats]:

@@ -54,6 +54,17 @@ def test_a_song_over_4_mib_gives_the_embedded_modes_words(client, shipped, long_
 
 def test_listening_gives_the_embedded_modes_words(client, shipped, long_song):
     same_words(client.listen(long_song, start=60), shipped.listen(long_song, start=60))
+    found, expected = (f.tags(long_song, start=60, duration=30) for f in (client, shipped))
+    assert [each.tag for each in found] == [each.tag for each in expected]
+    assert [e.score for e in found] == pytest.approx([e.score for e in expected], abs=0.002)
+
+
+def test_a_style_gives_the_embedded_modes_words(client, shipped):
+    found, expected = (f.complete(LINE, style="country, sad").blanks[0] for f in (client, shipped))
+    same_words(found.suggestions, expected.suggestions)
+    assert {"country", "sad"} <= set(client.model().styles)
+    with pytest.raises(RequestError, match="not a style"):
+        client.complete(LINE, style="polka")
 
 
 def test_chords_sheets_and_neighbours_are_the_embedded_modes(client, shipped, clips):

@@ -5,14 +5,19 @@ import shutil
 from pathlib import Path
 
 import pytest
+import redis
 
 from benchmarks.faults.checks import eventually, is_same
-from blankverse import Request
+from blankverse import Completer, Request
+from blankverse.audio.recording import Recording
+from blankverse.errors import SongNotFoundError
 from blankverse.model.bundle import Bundle
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services.rollout import publish as rollout
 from blankverse_services.songs.redis_store import RedisSongs
-from tests.planted import sound, write_audio
+from blankverse_training.audio.memos import encoded
+from tests.conftest import RELEASED
+from tests.planted import RATE, sound, write_audio
 from tests.services.calls import chunks, stub_at
 
 
@@ -86,6 +91,47 @@ def test_outside_the_checkout_it_stops_at_once_and_makes_nothing(run, tmp_path, 
     monkeypatch.setattr(rollout, "retry", interrupt)
     status, _, err = run("publish")
     assert (status, "BLANKVERSE_MODEL_STORE" in err, [*tmp_path.iterdir()]) == (2, True, [])
+
+
+def test_a_song_keeps_its_id_between_audio_words_and_tags(publish, client, tiny_bundles):
+    takes = []
+    for name in ("paper", "softmax", "paper"):
+        assert publish(tiny_bundles[name].path)[0] == 0
+        take = encoded(sound("calm", 700 + len(takes))[None], RATE, "wav", "pcm_s16le")
+        takes.append((take, client.upload(take)))
+        local = Completer.of(tiny_bundles[name])
+        for take, song_id in takes:
+            expected = local.complete("the ___ in my heart", audio=take)
+            assert is_same(client.complete("the ___ in my heart", song_id=song_id), expected)
+            assert bool(client.song(song_id).tags) == (name == "softmax")
+
+
+def test_a_released_song_serves_audio_words_and_expires_for_tags(
+    publish, stack, client, tiny_bundles
+):
+    records, take = RedisSongs(stack.config).records, RELEASED / "take.wav"
+    song_id = Recording.of(take).song_id()
+
+    def store():
+        fields = {
+            "attempts": 1,
+            "seconds": 3,
+            "features": (RELEASED / "features.safetensors").read_bytes(),
+        }
+        records.delete(song_id)
+        redis.from_url(stack.config.redis_url).hset(f"blankverse:song:v1:{song_id}", mapping=fields)
+
+    assert publish(tiny_bundles["paper"].path)[0] == 0
+    store()
+    assert client.complete("the ___", song_id=song_id).blanks[0].words
+    assert publish(tiny_bundles["softmax"].path)[0] == 0
+    with pytest.raises(SongNotFoundError, match="expired"):
+        client.complete("the ___", song_id=song_id)
+    store()
+    assert client.tags(take)
+    store()
+    stub_at(stack.config.grpc_port).UploadSong(chunks(take.read_bytes()))
+    assert client.song(song_id, wait=30).tags
 
 
 def test_a_transformer_is_served_with_the_librarys_words(publish, client, with_transformer, clips):

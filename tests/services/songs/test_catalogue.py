@@ -7,12 +7,12 @@ import pytest
 import redis
 
 from blankverse.audio.decode import decode
-from blankverse.audio.features import extract
+from blankverse.audio.songs import shipped_tag_model
 from blankverse.errors import AudioError, UnavailableError
 from blankverse.model.bundle import Bundle
 from blankverse_services.config import ConfigError
 from blankverse_services.songs import catalogue
-from blankverse_training.audio.featurizers import featurizer_named, mel_filters
+from blankverse_training.audio.featurizers import featurizer_named
 from deploy.native import free_ports
 from tests.planted import lyrics, sound, write_audio
 
@@ -45,9 +45,10 @@ def test_results_are_those_of_one_process_in_order(featurize, stack, client, pat
             assert path.name in str(result)
         else:
             with path.open("rb") as file:
-                expected = extract(decode(file), mel_filters())
+                expected = shipped_tag_model().extractor.extract(decode(file))
             np.testing.assert_allclose(result.mfcc, expected.mfcc, atol=1e-3)
             np.testing.assert_allclose(result.level, expected.level, atol=1e-3)
+            np.testing.assert_allclose(result.taggram[0], expected.taggram[0], atol=1e-2)
     assert songs_held(stack) == before
 
 
@@ -81,5 +82,5 @@ def test_a_job_hears_the_same_through_the_workers(featurize, run, paths, tiny_bu
     for name in ("local", "celery"):
         flags = ["--model", tiny_bundles["softmax"].path, "--featurizer", name]
         assert "8 with audio" in run("refit", tmp_path, "--out", tmp_path / name, *flags)[1]
-    ours, theirs = (Bundle(tmp_path / name).audio.codebook for name in ("local", "celery"))
-    np.testing.assert_allclose(theirs.centroids, ours.centroids, atol=0.5)
+    ours, theirs = (Bundle(tmp_path / name).audio for name in ("local", "celery"))
+    np.testing.assert_allclose(theirs.style_logits, ours.style_logits, atol=0.02)

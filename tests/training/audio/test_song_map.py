@@ -20,7 +20,7 @@ def test_music_that_is_noise_matches_held_out_lyrics_only_by_chance(shipped):
         for _ in range(64)
     ]
     noise = rng.normal(size=(len(songs), 200))
-    fitted = fit_song_map(shipped.bundle, songs, noise, noise, Regularization(50, 1.0, 1.0))
+    fitted = fit_song_map(shipped.bundle, songs, noise[None], noise, Regularization(50, 1.0))
     assert fitted.auc == pytest.approx(0.5, abs=0.15)
 
 

@@ -1,62 +1,64 @@
-"""Places audio-words in the song block, by how each one sounds."""
+"""Maps a song's tags into the song block, and finds what each style sounds like."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from blankverse.arrays import Floats
-from blankverse.audio.codebook import PATCH_FRAMES, AudioModel, Codebook
-from blankverse.audio.features import MFCCS
+from blankverse.audio.songs import shipped_tag_model
+from blankverse.audio.tag_model import TagModel
 from blankverse.model.bundle import Bundle
-from blankverse.model.quantization import Int8Table
-from blankverse_training.audio.featurizers import mel_filters
-from blankverse_training.audio.patches import Patches, songs_with_audio
-from blankverse_training.audio.song_map import Matrix, Regularization, SongMap, fit_song_map
+from blankverse_training.audio.song_map import Regularization, fit_song_map
+from blankverse_training.audio.steps import AudioSteps, MeanTags, songs_with_audio
 from blankverse_training.data.catalogue import Song
 from blankverse_training.data.shards import Shard
 
-_REGULARIZATION = Regularization(rank=6, ridge=600.0, gain=1.2)
+_REGULARIZATION = Regularization(rank=8, ridge=200.0)
 _MAX_SONGS = 5000
 """More songs would not improve a map of such a low rank."""
+_MAX_MEMOS = 1000
+_STYLE_SHARE = 0.05
+"""A style is the mean of this share of the songs: those that have most of its tag."""
 
 
-def audio_model(codebook: Codebook, vectors: Floats, *, ignore_level: bool) -> AudioModel:
-    return AudioModel(mel_filters(), codebook, Int8Table.quantize(vectors), ignore_level)
+def fit_to_catalogue(
+    bundle: Bundle, shards: Sequence[Shard], audio: Sequence[MeanTags], steps: AudioSteps
+) -> tuple[TagModel, float]:
+    songs, rows = zip(*_sampled_pairs(shards, audio), strict=True)
+    logits, paths = np.stack(rows), [song.audio for song in songs[:_MAX_MEMOS]]
+    made, memos = steps.mean_tags(paths, as_memos=True).by_song, logits.copy()
+    memos[made.owners] = made.values
+    return fit_tag_model(bundle, songs, logits, memos)
 
 
-def sampled_pairs(
-    shards: Sequence[Shard], audio: Sequence[Patches]
+def _sampled_pairs(
+    shards: Sequence[Shard], audio: Sequence[MeanTags]
 ) -> Iterator[tuple[Song, Floats]]:
-    """Songs with their patches, sampled evenly from the whole catalogue."""
+    """Songs with their mean logits, sampled evenly from the whole catalogue."""
     share, rng = _MAX_SONGS / songs_with_audio(audio), np.random.default_rng(0)
-    for shard, patches in zip(shards, (each.by_song for each in audio), strict=True):
-        numbers = np.flatnonzero(patches.lengths * (rng.random(len(shard)) < share)).tolist()
+    for shard, tags in zip(shards, (each.by_song for each in audio), strict=True):
+        numbers = np.flatnonzero(tags.lengths * (rng.random(len(shard)) < share)).tolist()
         for number, song in zip(numbers, shard.read_songs(numbers), strict=True):
-            yield song, patches.row(number).astype(np.float32)
+            yield song, tags.row(number)[0].astype(np.float32)
 
 
-def fit_audio_map(
-    bundle: Bundle, pairs: Iterable[tuple[Song, Floats]], codebook: Codebook
-) -> SongMap:
-    """An audio-word's features are the mean statistics of the patches assigned to it.
-
-    Its centroid is too smooth to give the spread and the rate of change, and is used only for an
-    audio-word that has no patches.
-    """
-    counts = np.full(len(codebook.centroids), 1e-6)
-    totals, songs, audio_words = counts[:, None] * _statistics(codebook.centroids), [], []
-    for song, patches in pairs:
-        songs.append(song)
-        audio_words.append(codebook.audio_words(patches))
-        np.add.at(totals, audio_words[-1], _statistics(patches))
-        np.add.at(counts, audio_words[-1], 1)
-    features = totals / counts[:, None]
-    means = np.stack([features[song].mean(axis=0) for song in audio_words])
-    return fit_song_map(bundle, songs, means, features, _REGULARIZATION)
-
-
-def _statistics(patches: Floats) -> Matrix:
-    """Each patch's mean spectrum, spread and rate of change."""
-    frames = patches.reshape(-1, PATCH_FRAMES, MFCCS)
-    spread, change = frames.std(axis=1), np.abs(np.diff(frames, axis=1)).mean(axis=1)
-    return np.hstack([frames.mean(axis=1), np.log(spread + 0.5), np.log(change + 0.5)], dtype=float)
+def fit_tag_model(
+    bundle: Bundle, songs: Sequence[Song], logits: Floats, memos: Floats
+) -> tuple[TagModel, float]:
+    """Both are (songs, tags). The result comes with its AUC on unseen artists."""
+    versions = np.stack([logits, memos], dtype=np.float64)
+    mean = versions.mean(axis=(0, 1))
+    vectors, auc, _ = fit_song_map(
+        bundle, songs, versions, mean + np.eye(len(mean)), _REGULARIZATION
+    )
+    most = np.argsort(-logits, axis=0)[: max(1, round(_STYLE_SHARE * len(songs)))]
+    longest = max(float(np.linalg.norm((logits - mean) @ vectors, axis=1).max()), 1e-6)
+    model = replace(
+        shipped_tag_model(),
+        mean_logits=mean.astype(np.float32),
+        vectors=vectors,
+        style_logits=logits[most].mean(axis=0),
+        metric=vectors @ vectors.T / longest**2,
+    )
+    return model, auc

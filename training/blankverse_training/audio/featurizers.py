@@ -1,16 +1,15 @@
 """From many audio files to their features: on this machine's cores, or on others' workers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
 import joblib
 
-from blankverse.arrays import Floats
 from blankverse.audio.decode import decode
-from blankverse.audio.features import FFT_SAMPLES, MEL_BANDS, SAMPLE_RATE, Features, extract
+from blankverse.audio.features import Features
 from blankverse.audio.recording import Recording, naming_errors
+from blankverse.audio.songs import shipped_tag_model
 from blankverse.cli.extras import needing_extra
 from blankverse.errors import AudioError
 
@@ -20,17 +19,11 @@ Featurizer = Callable[[Sequence[Path]], Iterator[Features | AudioError]]
 _FILES_WORTH_PROCESSES = 50
 
 
-@cache
-def mel_filters() -> Floats:
-    import librosa  # It takes a second to import, and the workers do not need it.
-
-    return librosa.filters.mel(sr=SAMPLE_RATE, n_fft=FFT_SAMPLES, n_mels=MEL_BANDS)
-
-
-def on_every_core(paths: Sequence[Path]) -> Iterator[Features | AudioError]:
+def on_every_core(paths: Sequence[Path], as_memos: bool = False) -> Iterator[Features | AudioError]:
     cores = -1 if len(paths) >= _FILES_WORTH_PROCESSES else 1
-    workers = joblib.Parallel(cores, return_as="generator")
-    yield from workers(joblib.delayed(_features)(path, mel_filters()) for path in paths)
+    seeds = range(len(paths)) if as_memos else [None] * len(paths)
+    jobs = map(joblib.delayed(_features), paths, seeds)
+    yield from joblib.Parallel(cores, return_as="generator")(jobs)
 
 
 def featurizer_named(name: str) -> Featurizer:
@@ -41,9 +34,13 @@ def featurizer_named(name: str) -> Featurizer:
     return featurizer
 
 
-def _features(path: Path, filters: Floats) -> Features | AudioError:
+def _features(path: Path, memo_seed: int | None) -> Features | AudioError:
+    from blankverse_training.audio.memos import phone_memo  # SciPy would slow every `--help`.
+
     try:
-        with naming_errors(path), Recording.of(path).open() as file:
-            return extract(decode(file), filters)
+        with naming_errors(path):
+            audio = path if memo_seed is None else phone_memo(path, memo_seed)
+            with Recording.of(audio).open() as file:
+                return shipped_tag_model().extractor.extract(decode(file))
     except AudioError as error:
         return error

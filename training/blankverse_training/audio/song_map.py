@@ -1,6 +1,6 @@
 """Maps features of a song's music into a song block that was trained on lyrics.
 
-A few hundred songs cannot fit free vectors. So the vector of an audio-word or a numeral is a
+A few hundred songs cannot fit free vectors. So the vector of a song's tags, or of a numeral, is a
 low-rank linear map of its features, fitted by ridge regression to each song's lyrics.
 """
 
@@ -34,8 +34,9 @@ _MIN_SCALE = 0.1
 class Regularization(NamedTuple):
     rank: int
     ridge: float
-    gain: float
-    """The default music strength, in multiples of the one that best predicts unseen lyrics."""
+    gain: float = 1.0
+    """The default music strength, in multiples of the one that best predicts a song's words from
+    its music alone. It is the multiple that best predicts them in their lines."""
 
 
 class SongMap(NamedTuple):
@@ -53,15 +54,18 @@ def fit_song_map(
     items: Matrix,
     regularization: Regularization,
 ) -> SongMap:
-    """`items` describes each audio-word or numeral, and `music` is their mean in each song."""
+    """`music` is (versions, songs, features), and the first version is the original.
+
+    Each row of `items` gets a vector.
+    """
     lyrics, covariance = lyric_vectors(bundle, songs)
     variances, axes = np.linalg.eigh(covariance)
     whitening = axes / np.sqrt(variances.clip(min=0) + _DAMPING * variances.mean())
 
     def predict(fitted: NDArray[np.intp] | slice, features: Matrix) -> Matrix:
-        scaler = StandardScaler().fit(music[fitted])
-        standard = scaler.transform(music[fitted])
-        weights = Ridge(regularization.ridge).fit(standard, lyrics[fitted] @ whitening).coef_.T
+        standard = (scaler := StandardScaler()).fit_transform(np.vstack(list(music[:, fitted])))
+        targets = np.tile(lyrics[fitted] @ whitening, (len(music), 1))
+        weights = Ridge(regularization.ridge).fit(standard, targets).coef_.T
         directions = np.linalg.svd(standard @ weights, full_matrices=False).Vh[
             : regularization.rank
         ]
@@ -74,8 +78,8 @@ def fit_song_map(
     artists = [song.artist.casefold() or str(number) for number, song in enumerate(songs)]
     groups = np.array(artists if len(set(artists)) >= _FOLDS else range(len(songs)))
     unseen = np.zeros_like(lyrics)
-    for fitted, held in GroupKFold(min(_FOLDS, len(songs))).split(music, groups=groups):
-        unseen[held] = predict(fitted, music[held])
+    for fitted, held in GroupKFold(min(_FOLDS, len(songs))).split(lyrics, groups=groups):
+        unseen[held] = predict(fitted, music[0, held])
     aucs = song_aucs(unseen, lyrics)
     # The multiple at which the held-out vectors add most to their lyrics' log-likelihood.
     best_scale = (unseen * lyrics).sum() / max(((unseen @ covariance) * unseen).sum(), 1e-12)

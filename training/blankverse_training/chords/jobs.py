@@ -56,7 +56,9 @@ def _chord_space(bundle: Bundle, sheets: Sequence[Sheet]) -> tuple[ChordSpace, C
     numerals = found.chords / np.linalg.norm(found.chords, axis=1, keepdims=True)
     music = (uses[sung, :-1] / uses[sung, :-1].sum(axis=1, keepdims=True).clip(min=1)) @ numerals
     songs = [Song(lyrics[number], sheets[number].fields.get("artist", "")) for number in sung]
-    song_map = fit_song_map(bundle, songs, music, numerals.astype(np.float64), _REGULARIZATION)
+    song_map = fit_song_map(
+        bundle, songs, music[None], numerals.astype(np.float64), _REGULARIZATION
+    )
 
     clean = np.flatnonzero(~bundle.lstm_words.explicit)
     rows = dict(zip(bundle.word_ids[clean].tolist(), clean.tolist(), strict=True))

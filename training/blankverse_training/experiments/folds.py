@@ -19,7 +19,7 @@ from sklearn.model_selection import GroupKFold, GroupShuffleSplit
 from blankverse.arrays import Ids
 from blankverse.errors import TrainingError
 from blankverse.model.vocabulary import FIRST_WORD
-from blankverse_training.audio.patches import AudioSteps, songs_with_audio
+from blankverse_training.audio.steps import AudioSteps, songs_with_audio
 from blankverse_training.data.catalogue import Song, ignore_skip, read_catalogue
 from blankverse_training.data.corpus import Corpus, prepare
 from blankverse_training.data.offered_words import typical_keys
@@ -156,7 +156,7 @@ def _study(
     )
     text = list(others) if plan.text_songs is None else sample(others, plan.text_songs)
     corpus = prepare(workspace, chain(text, pairs), [], plan.text)
-    audio_steps = AudioSteps(workspace, job.featurizer, job.skip, ignore_level=False)
+    audio_steps = AudioSteps(workspace, job.featurizer, job.skip)
     patches = [audio_steps.patches(shard.audio_paths) for shard in corpus.catalogue]
     if not songs_with_audio(patches):
         raise TrainingError("No song has usable audio, which the experiments are about. Add some.")

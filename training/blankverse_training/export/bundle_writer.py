@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from blankverse.arrays import Arrays
 from blankverse.atomic import atomic_path
-from blankverse.audio.codebook import AudioModel
+from blankverse.audio.tag_model import TagModel
 from blankverse.chords.emotion import EmotionModel
 from blankverse.chords.space import ChordSpace
 from blankverse.errors import TrainingError
@@ -54,8 +54,11 @@ class BundleWriter:
     def copy_of(cls, bundle: Bundle) -> Self:
         return cls(bundle.manifest, {name: bundle.read(name) for name in bundle.file_names})
 
-    def set_audio(self, audio: AudioModel, songs: int, auc: float | None = None) -> None:
-        settings = manifest.AudioSettings(audio.ignore_level, songs, auc)
+    def set_audio(self, audio: parts.AudioModel, songs: int, auc: float | None = None) -> None:
+        if isinstance(audio, TagModel):
+            settings = manifest.AudioSettings(True, songs, auc and round(auc, 3), "tags")
+        else:
+            settings = manifest.AudioSettings(audio.ignore_level, songs, auc)
         self._set_part("audio", settings, parts.audio_arrays(audio))
 
     def set_chords(self, space: ChordSpace, settings: manifest.ChordSettings) -> None:

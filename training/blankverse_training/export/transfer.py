@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from blankverse.arrays import Floats
+from blankverse.audio.tag_model import TagModel
 from blankverse.chords.emotion import SCALAR_FEATURES, EmotionModel
 from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import TRANSFORMER_PART, ChordSettings
@@ -31,8 +32,11 @@ def transfer_parts(base: Bundle, text: Bundle, writer: BundleWriter) -> None:
     before, after = music_word_vectors(base), music_word_vectors(text)
     change, _ = _basis_change(before, after, counts[base.word_ids])
     if old.audio:
-        vectors = Int8Table.quantize(base.audio.vectors.rows() @ change)
-        writer.set_audio(replace(base.audio, vectors=vectors), old.audio.songs)
+        if isinstance(audio := base.audio, TagModel):
+            audio = replace(audio, vectors=audio.vectors @ change)
+        else:
+            audio = replace(audio, vectors=Int8Table.quantize(audio.vectors.rows() @ change))
+        writer.set_audio(audio, old.audio.songs)
     if old.chords:
         space = replace(base.chords, song_vectors=base.chords.song_vectors @ change)
         writer.set_chords(space, ChordSettings(old.chords.numerals, old.chords.songs))

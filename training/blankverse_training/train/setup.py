@@ -11,7 +11,7 @@ from blankverse.arrays import Floats, Ids
 from blankverse.errors import TrainingError
 from blankverse.model.bundle import Bundle
 from blankverse.model.vocabulary import FIRST_WORD
-from blankverse_training.audio.patches import AudioSteps, Patches, songs_with_audio
+from blankverse_training.audio.steps import AudioSteps, Patches, songs_with_audio
 from blankverse_training.data.batches import Batches
 from blankverse_training.data.catalogue import Song
 from blankverse_training.data.corpus import Corpus

@@ -1,22 +1,28 @@
-"""The catalogue's audio, shard by shard: MFCC patches, the codebook, and audio-words."""
+"""The catalogue's audio, shard by shard: its tags or, for the paper's model, its audio-words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from blankverse.arrays import Floats
 from blankverse.audio.codebook import PATCH_WIDTH, Codebook, patches, section_frames
+from blankverse.audio.features import Features
 from blankverse.audio.recording import naming_errors
+from blankverse.audio.songs import shipped_tag_model
+from blankverse.audio.tag_model import mean_logits
+from blankverse.audio.tagger import TAGS
 from blankverse.errors import AudioError
 from blankverse.request import Section
-from blankverse_training.audio.featurizers import Featurizer
+from blankverse_training.audio.featurizers import Featurizer, on_every_core
 from blankverse_training.audio.kmeans import kmeans
-from blankverse_training.data.catalogue import Skip
+from blankverse_training.data.catalogue import Skip, ignore_skip
 from blankverse_training.data.ragged import Ragged, RaggedArtifact
 from blankverse_training.settings import Settings
 from blankverse_training.workspace import Artifact, Stored, Values, Workspace
@@ -25,11 +31,21 @@ _PATCHES_PER_CENTROID = range(8, 65)
 """With fewer patches the codebook shrinks, and with more it is fitted to a sample."""
 
 
-class Patches(RaggedArtifact):
-    """A song without usable audio has no patches."""
+class _OfAudio(RaggedArtifact):
+    """A song without usable audio has no values."""
 
-    kind = "patches"
     problems = Stored[list[str]]()
+
+
+class Patches(_OfAudio):
+    kind = "patches"
+
+
+class MeanTags(_OfAudio):
+    kind = "tags"
+
+
+Kind = TypeVar("Kind", bound=_OfAudio)
 
 
 class AudioWords(RaggedArtifact):
@@ -41,7 +57,7 @@ class _Centroids(Artifact):
     centroids = Stored[NDArray[np.float16]]()
 
 
-def songs_with_audio(shards: Sequence[Patches]) -> int:
+def songs_with_audio(shards: Sequence[_OfAudio]) -> int:
     return sum(int(np.count_nonzero(shard.by_song.lengths)) for shard in shards)
 
 
@@ -50,14 +66,23 @@ class AudioSteps:
     workspace: Workspace
     featurizer: Featurizer
     skip: Skip
-    ignore_level: bool
 
     def patches(self, audio: Sequence[Path | None]) -> Patches:
-        inputs = [[_stamp(path) for path in audio], self.ignore_level]
-        found = self.workspace.step(Patches, inputs, partial(self._extract, audio))
-        for problem in found.problems:
-            self.skip(problem)
-        return found
+        def of_song(features: Features) -> Floats:
+            return patches(section_frames(features, Section(), ignore_level=False))
+
+        return self._step(Patches, audio, of_song, PATCH_WIDTH, False)
+
+    def mean_tags(self, audio: Sequence[Path | None], *, as_memos: bool = False) -> MeanTags:
+        """Phone memos are made in this process, and one that cannot be used is not reported."""
+
+        def of_song(features: Features) -> Floats:
+            return mean_logits(tagger, features, Section())[None]
+
+        tagger, steps = shipped_tag_model().tagger, self
+        if as_memos:
+            steps = AudioSteps(self.workspace, partial(on_every_core, as_memos=True), ignore_skip)
+        return steps._step(MeanTags, audio, of_song, len(TAGS), [tagger.digest.tobytes(), as_memos])
 
     def codebook(self, shards: Sequence[Patches], settings: Settings) -> Codebook:
         inputs = [shards, settings.audio_words, settings.seed]
@@ -72,9 +97,25 @@ class AudioSteps:
 
         return self.workspace.step(AudioWords, [shard, codebook.centroids.tobytes()], quantize)
 
-    def _extract(self, audio: Sequence[Path | None]) -> Values:
+    def _step(
+        self,
+        kind: type[Kind],
+        audio: Sequence[Path | None],
+        of_song: Callable[[Features], Floats],
+        width: int,
+        version: object,
+    ) -> Kind:
+        inputs = [[_stamp(path) for path in audio], version]
+        found = self.workspace.step(kind, inputs, partial(self._extract, audio, of_song, width))
+        for problem in found.problems:
+            self.skip(problem)
+        return found
+
+    def _extract(
+        self, audio: Sequence[Path | None], of_song: Callable[[Features], Floats], width: int
+    ) -> Values:
         paths = {number: path for number, path in enumerate(audio) if path}
-        nothing = np.zeros((0, PATCH_WIDTH), np.float16)
+        nothing = np.zeros((0, width), np.float16)
         found, problems = [nothing] * len(audio), []
         results = self.featurizer(list(paths.values())) if paths else ()
         progress = tqdm(results, "Featurizing", len(paths), leave=False, disable=not paths)
@@ -84,8 +125,7 @@ class AudioSteps:
                 continue
             try:
                 with naming_errors(path):
-                    frames = section_frames(features, Section(), ignore_level=self.ignore_level)
-                found[number] = patches(frames).astype(np.float16)
+                    found[number] = of_song(features).astype(np.float16)
             except AudioError as error:
                 problems.append(str(error))
         songs = Ragged.of(np.concatenate([nothing, *found]), [len(song) for song in found])

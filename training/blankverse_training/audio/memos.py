@@ -1,0 +1,45 @@
+"""Makes a recording sound like a phone memo, which is what most writers bring."""
+
+import io
+from pathlib import Path
+
+import av
+import numpy as np
+from scipy import signal
+
+from blankverse.arrays import Floats
+from blankverse.audio.decode import decode
+from blankverse.audio.features import SAMPLE_RATE
+
+_MOST_SAMPLES = 30 * SAMPLE_RATE
+
+
+def phone_memo(path: Path, seed: int) -> bytes:
+    """Its middle: reverberant, noisy, band-limited and at a low bit rate, by random amounts."""
+    with path.open("rb") as file:
+        samples, rng = np.concatenate(list(decode(file))), np.random.default_rng(seed)
+    samples = samples[max(0, (len(samples) - _MOST_SAMPLES) // 2) :][:_MOST_SAMPLES]
+    decay = 10 ** (-3 * np.linspace(0, 1, SAMPLE_RATE) / rng.uniform(0.2, 0.8))
+    room = decay * rng.standard_normal(SAMPLE_RATE)
+    room *= rng.uniform(0.3, 1) / np.linalg.norm(room)
+    heard = samples + signal.oaconvolve(samples, room)[: len(samples)]
+    rumble = signal.lfilter([1], [1, -0.8], rng.standard_normal(len(heard)))
+    heard += rumble * heard.std() / rumble.std() * 10 ** (-rng.uniform(15, 30) / 20)
+    band = rng.uniform(100, 300), rng.uniform(4000, 8000)
+    heard = signal.sosfilt(signal.butter(3, band, "bandpass", fs=SAMPLE_RATE, output="sos"), heard)
+    heard *= 0.5 / max(np.abs(heard).max(), 1e-9)
+    kilobits = int(rng.choice([16, 24, 32]))
+    return encoded(heard[None].astype(np.float32), SAMPLE_RATE, "ogg", "libopus", kilobits)
+
+
+def encoded(samples: Floats, rate: int, form: str, codec: str, kilobits: int = 0) -> bytes:
+    """`samples` is (channels, samples), with one channel or two."""
+    file, layout = io.BytesIO(), "stereo" if len(samples) > 1 else "mono"
+    with av.open(file, "w", form) as container:
+        stream = container.add_stream(codec, 48_000 if codec == "libopus" else rate, layout=layout)
+        assert isinstance(stream, av.AudioStream)
+        stream.bit_rate = 1000 * kilobits
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", layout)
+        frame.sample_rate, frame.pts = rate, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()
