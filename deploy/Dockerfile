@@ -7,7 +7,7 @@ COPY blankverse blankverse
 COPY services services
 COPY training training
 COPY model_store/english model_store/english
-COPY model_store/README.md model_store/LICENSE-* model_store/
+COPY model_store/README.md model_store/LICENSE-tagger model_store/LICENSE-transformer model_store/
 RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt ".[${EXTRA}]"
 
