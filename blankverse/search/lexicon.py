@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -50,6 +50,8 @@ class Lexicon:
         self._clean = ~words.explicit
         self.word = cache(self._word)
         self._description = cache(self._describe)
+        # A page asks to replace one word twice, with its music and without.
+        self.similarities = lru_cache(4)(self._similarities)
 
     @cached_property
     def filters(self) -> FilterIndex:
@@ -78,7 +80,7 @@ class Lexicon:
             return self.word(row).stem
         return self.language.stem(f"{key}'" if key.endswith("in") else key)
 
-    def similarities(self, key: str) -> Floats | None:
+    def _similarities(self, key: str) -> Floats | None:
         """The cosine of every offered word with this one, or None if the model does not know it."""
         vocabulary = self._bundle.vocabulary
         if key in vocabulary:

@@ -13,8 +13,8 @@ from blankverse.search.candidates import CLASH_PENALTY
 from blankverse.search.phrases.pool import Pool
 from blankverse.text.tokenizer import word_keys
 
-_RHYME_WEIGHT = 0.7
-"""More than for one word, because the LSTMs' own expectation of a rhyme counts for less here."""
+_RHYME_WEIGHT = {False: 1.3, True: 0.7}
+"""By whether there is a transformer. The LSTMs alone need more help to tell a rhyme that fits."""
 _MAX_SYLLABLES = 20
 """Five words that fit a line have no more."""
 _USUAL_SYLLABLES, _LONG_WORD_PENALTY = 2, 3.0
@@ -29,6 +29,7 @@ class Constraints:
     def __init__(self, request: Request, metre: str, pool: Pool) -> None:
         self._pool, self.stress = pool, request.stress and targets.stress_pattern(request.stress)
         self._rhymes = rhyme_filters(request.filters)
+        self._rhyme_weight = _RHYME_WEIGHT[pool.has_transformer]
         totals = {request.syllables or 0, len(self.stress), len(metre)} - {0}
         self._conflicts, self.syllables = len(totals) > 1, max(totals, default=0)
         """0 if a phrase may have any number."""
@@ -49,7 +50,7 @@ class Constraints:
         if len(vowels) > 1:
             self._allow_mosaics(vowels)
         strengths = np.where(self._ends_mosaic, self._guess, pool.rhyme_strengths)
-        self._logits[0, 0] += _RHYME_WEIGHT * strengths
+        self._logits[0, 0] += self._rhyme_weight * strengths
         self.mosaics = dict[tuple[int, ...], str | None]()
         """Those that `check_mosaics` has passed, each with its kind of sung rhyme."""
 
@@ -101,6 +102,6 @@ class Constraints:
         for number in matches.rows():
             if phrases.shape[1] > 1 and not f" {texts[number]}".endswith(typed):
                 strength = 0 if (s := matches.rhyme_strengths) is None else s[number] - self._guess
-                changes[rows[number]] = _RHYME_WEIGHT * strength
+                changes[rows[number]] = self._rhyme_weight * strength
                 self.mosaics[tuple(words[number])] = index.sound(number, matches).rhyme_kind
         return changes

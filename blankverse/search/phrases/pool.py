@@ -34,6 +34,7 @@ class Pool:
 
     def __init__(self, asked: Prepared, gap: Gap, found: Sequence[Ids]) -> None:
         self._request, self._gap, known = asked.request, gap, asked.known.lexicon
+        self.has_transformer = known.has_transformer
         self._sources = [asked.known, *([asked.own] if asked.own else [])]
         replaced = [key for key in (gap.replaces or "").split() if not is_function_word(key)]
         self._likeness = [[Likeness(s.lexicon, key) for key in replaced] for s in self._sources]
