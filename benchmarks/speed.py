@@ -87,7 +87,10 @@ def cases(data: Path, folder: Path) -> Iterator[Case]:
     yield Case("with a line to fit", "complete", to_fit)
     for name, options in ({"a known song": {"audio": song}} | _OPTIONS).items():
         yield Case(f"with {name}", "complete", partial(line, **options))
-    yield Case("replacing", "complete", lambda: {"line": line()["line"].replace("___", "[fire]")})
+    words = cycle("[fire] [river] [heart] [lonely] [run] [cold] [night] [home]".split())
+    yield Case(
+        "replacing", "complete", lambda: {"line": line()["line"].replace("___", next(words))}
+    )
     for size in (30, 1000):
         yield Case(f"a batch of {size:,}", "batch", partial(batch, size), each_framed)
     yield Case("fast, a line", "complete", partial(line, fast=True), framed, peer.FASTEST)
