@@ -18,6 +18,7 @@ from blankverse.search.phrases.constraints import Constraints
 from blankverse.search.phrases.pool import Pool, first_words
 from blankverse.search.phrases.rescoring import Phrase, Slot, rescored
 from blankverse.search.scorer import Scorer
+from blankverse.text.context import Keys
 from blankverse.text.draft import Gap
 
 # The encoder is asked about each place of three blanks in a row, and about the blank as one word.
@@ -112,23 +113,32 @@ class PhraseSearch:
 
     def _is_fit(self, words: Sequence[int]) -> bool:
         """It has no stutter or wrong article, is not what it replaces, and hides no barred word."""
-        pool, context, lexicon = self.pool, self._gap.context, self._asked.known.lexicon
+        pool, (before, after), (old, old_stems) = self.pool, self._neighbours, self._replaced
         keys = [pool.words[word].key for word in words]
         stems = [pool.words[word].stem for word in words if pool.is_content[word]]
-        if len(set(stems)) < len(stems):
+        if len(set(stems)) < len(stems) or keys[0] in before or keys[-1] in after:
             return False
-        if keys[0] in context.left[-1:] or keys[-1] in (context.right or ())[:1]:
-            return False
-        neighbours = pairwise([*keys, *(context.right or ())[:1]])
-        if lexicon.language.has_dictionary and any(starmap(_is_wrong_article, neighbours)):
-            return False
-        old = (self._gap.replaces or "").split()
-        old_stems = {lexicon.stem(key) for key in old if not is_function_word(key)}
         if keys == old or (old_stems and old_stems <= set(stems)):
             return False
-        joined, content = list(map("".join, pairwise(keys))), lexicon.language.content
-        is_profane = not self._asked.request.explicit and any(map(content.is_profane, joined))
-        return not (is_profane or any(map(content.is_slur, joined)))
+        is_english = self._asked.known.lexicon.language.has_dictionary
+        if is_english and any(starmap(_is_wrong_article, pairwise([*keys, *after]))):
+            return False
+        return not any(map(self._is_barred, map("".join, pairwise(keys))))
+
+    def _is_barred(self, key: str) -> bool:
+        content, explicit = self._asked.known.lexicon.language.content, self._asked.request.explicit
+        return content.is_slur(key) or (not explicit and content.is_profane(key))
+
+    @cached_property
+    def _neighbours(self) -> tuple[Keys, Keys]:
+        """The word on each side of the blank, if there is one."""
+        return self._gap.context.left[-1:], (self._gap.context.right or ())[:1]
+
+    @cached_property
+    def _replaced(self) -> tuple[list[str], set[str]]:
+        """The keys of the words in brackets, and the stems of their content words."""
+        keys, stem = (self._gap.replaces or "").split(), self._asked.known.lexicon.stem
+        return keys, {stem(key) for key in keys if not is_function_word(key)}
 
     def _judge(self, slots: Sequence[Slot]) -> Floats:
         """The line alone takes half the time to read, and the guidance has counted the verse."""
