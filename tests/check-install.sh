@@ -50,7 +50,7 @@ git -C "$root" ls-files --cached --others --exclude-standard \
     blankverse services training model_store/english |
     sed -E 's#^(services|training)/##; s#^model_store/#blankverse/#' | sort >sources
 grep -v '\.dist-info/' held | diff sources - || { echo "The wheel and the checkout differ."; exit 1; }
-[ "$(grep -c '\.dist-info/licenses/' held)" = 4 ]
+[ "$(grep -c '\.dist-info/licenses/' held)" = 6 ]
 echo "wheel: holds the sources, the model and the notices, in $(du -m "$wheel" | cut -f1) MB"
 
 cp -r "$root/tests" .
