@@ -8,13 +8,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from blankverse.arrays import Floats, Ids
-from blankverse.audio.features import MFCCS, MIN_FRAMES, FeatureExtractor, Features
+from blankverse.audio.features import MFCCS, FeatureExtractor, Features
 from blankverse.errors import RequestError
 from blankverse.messages import Tag
 from blankverse.model.quantization import Int8Table
 from blankverse.request import Section
 
-PATCH_FRAMES = MIN_FRAMES
+PATCH_FRAMES = 10
 PATCH_WIDTH = PATCH_FRAMES * MFCCS
 _STEADY_PATCHES = 3000
 _PATCHES_AT_ONCE = 512

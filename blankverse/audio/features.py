@@ -20,10 +20,11 @@ HOP_SAMPLES = 512
 FRAMES_PER_SECOND = SAMPLE_RATE / HOP_SAMPLES
 MEL_BANDS = 128
 MFCCS = 20
-MIN_FRAMES = 10
 FORMAT_VERSION = 1
 """Of stored features. It is part of each song's key in Redis. A taggram is optional in it."""
 
+_MIN_FRAMES = 10
+"""A section needs at least the frames of one audio-word."""
 _RANGE_DB = 80.0
 _SILENT_DB = -70.0
 """A section that never gets louder than this is silence."""
@@ -63,7 +64,7 @@ class Features(NamedTuple):
             where = "It is" if section == Section() else "That section is"
             raise AudioError(f"{where} silent. Give audio with music in it.")
         lowest = level.max(initial=-np.inf) - _PAUSE_DB if skip_pauses else -np.inf
-        if len(frames := first + np.flatnonzero(level > lowest)) < MIN_FRAMES:
+        if len(frames := first + np.flatnonzero(level > lowest)) < _MIN_FRAMES:
             raise AudioError("There is under a quarter of a second of sound. Give a longer part.")
         return frames
 

@@ -17,6 +17,7 @@ STYLES = sorted(tag for tag in TAGS if "vocalist" not in tag)
 """The tags that we tell and take. Those about the singer's sex are left out."""
 _TOLD_TAGS = 8
 _STYLE_LENGTH = 0.8
+"""How far a style steers, as a share of how far the catalogue's most unusual song does."""
 _OTHER_NAMES = {"r&b": "rnb", "rap": "hip-hop"}
 
 
@@ -53,7 +54,7 @@ class TagModel:
         return [Tag(tag, round(scores[tag], 3)) for tag in best]
 
     def style_vector(self, text: str) -> Floats:
-        """Most songs blend many tags. One that a writer names should be heard, so it is longer."""
+        """A style's songs average to a short vector, so it is scaled up until a writer hears it."""
         total = np.zeros_like(self.mean_logits)
         for style in styles_in(text):
             difference = self.style_logits[TAGS.index(style)] - self.mean_logits

@@ -28,13 +28,13 @@ _VOWEL_PARTS = [0, 4, 6, 8]
 _WEAK_SHAPE = 2
 """The first of the shapes that end with a weak syllable."""
 _STRESSED_VOWEL_PART = 4
-"""In a word of that shape."""
+"""The part that holds the stressed vowel, in a word that ends with one weak syllable."""
 
 
 class _Limits(NamedTuple):
     lowest_score: float
     largest_shortfall: float
-    """Below the mean of what the two words score with themselves."""
+    """How far a score may fall below the mean of what the two words score with themselves."""
 
     def allow(self, scores: Floats, shortfalls: Floats) -> Mask:
         return (scores > self.lowest_score) & (shortfalls < self.largest_shortfall)

@@ -18,6 +18,7 @@ _REGULARIZATION = Regularization(rank=8, ridge=200.0)
 _MAX_SONGS = 5000
 """More songs would not improve a map of such a low rank."""
 _MAX_MEMOS = 1000
+"""So many songs are also heard as phone memos. The others count twice as they are."""
 _STYLE_SHARE = 0.05
 """A style is the mean of this share of the songs: those that have most of its tag."""
 
@@ -46,7 +47,7 @@ def _sampled_pairs(
 def fit_tag_model(
     bundle: Bundle, songs: Sequence[Song], logits: Floats, memos: Floats
 ) -> tuple[TagModel, float]:
-    """Both are (songs, tags). The result comes with its AUC on unseen artists."""
+    """The model and its AUC on unseen artists, from (songs, tags) logits of songs and memos."""
     versions = np.stack([logits, memos], dtype=np.float64)
     mean = versions.mean(axis=(0, 1))
     vectors, auc, _ = fit_song_map(

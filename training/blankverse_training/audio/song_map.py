@@ -35,8 +35,7 @@ class Regularization(NamedTuple):
     rank: int
     ridge: float
     gain: float = 1.0
-    """The default music strength, in multiples of the one that best predicts a song's words from
-    its music alone. It is the multiple that best predicts them in their lines."""
+    """Scales the fitted vectors. The fit sees no lines, and a blank in its line may need more."""
 
 
 class SongMap(NamedTuple):

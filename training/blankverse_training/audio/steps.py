@@ -71,10 +71,10 @@ class AudioSteps:
         def of_song(features: Features) -> Floats:
             return patches(section_frames(features, Section(), ignore_level=False))
 
-        return self._step(Patches, audio, of_song, PATCH_WIDTH, False)
+        return self._step(Patches, audio, of_song, PATCH_WIDTH, version=False)
 
     def mean_tags(self, audio: Sequence[Path | None], *, as_memos: bool = False) -> MeanTags:
-        """Phone memos are made in this process, and one that cannot be used is not reported."""
+        """Phone memos are made on this machine, and one that cannot be used is not reported."""
 
         def of_song(features: Features) -> Floats:
             return mean_logits(tagger, features, Section())[None]
@@ -105,6 +105,7 @@ class AudioSteps:
         width: int,
         version: object,
     ) -> Kind:
+        """`version` is all that the result depends on apart from the files. It is in the key."""
         inputs = [[_stamp(path) for path in audio], version]
         found = self.workspace.step(kind, inputs, partial(self._extract, audio, of_song, width))
         for problem in found.problems:
