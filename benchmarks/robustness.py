@@ -9,7 +9,7 @@ import numpy as np
 
 from blankverse import Completer
 from blankverse.arrays import Floats
-from blankverse_training.audio.memos import encoded, phone_memo
+from blankverse_training.audio.simulations import encoded, phone_memo
 
 _RATE = 44_100
 _LINES = ["The ___ in my heart", "I ___ you", "We were ___ in the dark"]

@@ -41,9 +41,9 @@ class _Limits(NamedTuple):
 
 
 # A stressed vowel is held, so where two words share it, what follows may differ more.
-_ANY_RHYME = _Limits(1.0, 3.25)
-_SAME_LAST_VOWEL = _Limits(0.0, 4.75)  # As in `stone` and `cold`.
-_SAME_VOWEL_BEFORE_A_WEAK_ONE = _Limits(2.0, 4.25)  # As in `crazy` and `amazing`.
+_ANY_RHYME = _Limits(1.25, 3.25)
+_SAME_LAST_VOWEL = _Limits(0.1, 4.5)  # As in `stone` and `cold`.
+_SAME_VOWEL_BEFORE_A_WEAK_ONE = _Limits(2.5, 4.25)  # As in `crazy` and `amazing`.
 
 
 class Endings(NamedTuple):

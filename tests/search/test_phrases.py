@@ -164,8 +164,8 @@ def test_rescoring_replaces_the_estimates_in_the_slots_that_the_best_phrases_sha
         return np.full((len(slots), 100), -1.5)
 
     changes = [n.score - o.score for n, o in zip(rescored(phrases, judge), phrases, strict=True)]
-    assert changes == [-0.5] * 11 + [0] * 19 + [0.5] * 30
-    assert (asked[0], len(set(asked)), len(asked)) == (Slot(0, (99,)), 12, 12)
+    assert changes == pytest.approx([-0.425] * 7 + [0] * 23 + [0.425] * 30)
+    assert (asked[0], len(set(asked)), len(asked)) == (Slot(0, (99,)), 8, 8)
 
 
 def test_a_stress_pattern_holds_for_long_words_and_for_articles(shipped):

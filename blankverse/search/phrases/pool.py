@@ -21,7 +21,7 @@ from blankverse.text.tokenizer import fold_accents, word_keys
 _COMMON_WORDS = 1500
 _ALIKE_WORDS, _EQUALLY_ALIKE = 150, 8
 """So many words like each replaced one are added. The best few count as much as the word itself."""
-_JUST_USED_PENALTY = 1.5
+_JUST_USED_PENALTY = 1.0
 _OWN_WORD_BONUS = 3.5 * own_words.BONUS
 """More than in a list of words, because the LSTMs, which do not know them, count for more here."""
 

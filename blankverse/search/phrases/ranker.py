@@ -1,6 +1,5 @@
 """Makes a varied list of a blank's phrases, and describes each."""
 
-import re
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -21,9 +20,10 @@ from blankverse.text.draft import Gap
 
 # Penalties for each better phrase that shares a content or last word, all of those, or the length.
 _SAME_WORD, _SAME_WORDS, _SAME_LENGTH = 0.2, 0.3, 0.1
+_SAME_END = 0.2
+"""Like the penalty for length, this applies only with no number of syllables to meet."""
 _RESPELLING = 6.0
 """For one that differs only in spelling, as `'til mornin'` does from `till morning`."""
-_DOUBLED_LETTERS = re.compile(r"(.)\1")
 
 
 class PhraseRanker:
@@ -52,8 +52,10 @@ def _traits(search: PhraseSearch, words: Sequence[int]) -> dict[Hashable, float]
     stems = [pool.words[word].stem for word in words if pool.is_content[word] or word == words[-1]]
     traits: dict[Hashable, float] = dict.fromkeys(stems, _SAME_WORD)
     letters = "".join(standard_spelling(pool.spelling(word)) for word in words)
-    traits |= {frozenset(stems): _SAME_WORDS, (_DOUBLED_LETTERS.sub(r"\1", letters),): _RESPELLING}
-    return traits | {len(words): 0 if search.constraints.syllables else _SAME_LENGTH}
+    traits |= {frozenset(stems): _SAME_WORDS, (letters.replace("ll", "l"),): _RESPELLING}
+    if not search.constraints.syllables:
+        traits |= {len(words): _SAME_LENGTH, ("end", stems[-1]): _SAME_END}
+    return traits
 
 
 def _suggestion(search: PhraseSearch, words: tuple[int, ...], score: float) -> Suggestion:

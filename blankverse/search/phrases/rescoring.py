@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from blankverse.arrays import Floats
 
-_ROUNDS, _SLOTS_A_ROUND = 2, 6
+_ROUNDS, _SLOTS_A_ROUND = 2, 4
+_WEIGHT = 0.85
 _RANK_OFFSET = 2
 """A phrase's vote for its slots is 1 / (this + its rank), as in reciprocal rank fusion."""
 
@@ -49,5 +50,5 @@ def rescored(phrases: Sequence[Phrase], judge: Callable[[list[Slot]], Floats]) -
             for number in uses[slot]:
                 words, score, estimates = phrases[number]
                 change = log_probs[words[slot.blanks_before]] - estimates[slot.blanks_before]
-                phrases[number] = Phrase(words, score + float(change), estimates)
+                phrases[number] = Phrase(words, score + _WEIGHT * float(change), estimates)
     return phrases

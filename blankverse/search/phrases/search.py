@@ -1,7 +1,7 @@
 """Finds and scores the phrases for one blank."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -18,6 +18,7 @@ from blankverse.search.phrases.constraints import Constraints
 from blankverse.search.phrases.pool import Pool, first_words
 from blankverse.search.phrases.rescoring import Phrase, Slot, rescored
 from blankverse.search.scorer import Scorer
+from blankverse.text.content_filter import ContentFilter
 from blankverse.text.context import Keys
 from blankverse.text.draft import Gap
 
@@ -25,17 +26,18 @@ from blankverse.text.draft import Gap
 _PLACES = ((0, 3), (1, 3), (2, 3), (0, 1))
 _FIRST, _MIDDLE, _LAST, _ALONE = range(4)
 _FOUND_WORDS = (250, 150, 400, 60)
-# These weights were fitted to model-labelled phrases, and checked on the last words of `valid`
-# lines. The encoder counts by how far its log-probability at a place differs from the LSTMs' own.
-_FORWARD, _BACKWARD = 0.5, 0.7
-_GUIDANCE = np.array([0.85, 0.7, 0.8, 1.0], np.float32)
-_ESTIMATE_GUIDANCE = 0.35
-"""The share of a word's guidance that shows again when the encoder reads the words after it."""
-_CONTENT_WORD_BONUS = 0.5
+# These weights were fitted to model-labelled phrases and to the last words of `valid` lines
+# together. The encoder counts by how far its log-probability at a place differs from the LSTMs'.
+_FORWARD, _BACKWARD = 0.77, 0.43
+_GUIDANCE = np.array([0.9, 0.5, 0.92, 1.0], np.float32)
+_ESTIMATE_SLOPE, _ESTIMATE_OFFSET = 0.77, -0.5
+"""From the right LSTM's log-probability of a word to what the encoder is expected to give it."""
+_CONTENT_WORD_BONUS = 0.65
 """Function words are the likeliest way to fill a given number of syllables, but say nothing."""
-_SURPRISE_SHARE = 0.25
-"""At full strength, a discount on every word would leave no function words."""
-_ONE_WORD_PENALTY = 2.5
+_SURPRISE_SHARE = {False: 0.25, True: 0.1}
+"""By whether there is a number of syllables, which few phrases that make sense meet. At full
+strength, a discount on every word would leave no function words."""
+_ONE_WORD_PENALTY = 2.0
 """Few long words meet a number of syllables, so each seems likelier than it is."""
 _LENGTH_BONUSES = (0, 4, 6.5, 8, 9)
 """With no number of syllables to meet, these keep the shortest phrases from filling a list."""
@@ -60,7 +62,7 @@ class PhraseSearch:
         guidance = _GUIDANCE[:, None] * (self._scorer.among(self._terms, pool.vectors) - plain)
         lengths = (self._of_length(n, infiller, guidance) for n in self.constraints.lengths)
         fit = [each for own in lengths for each in own if self._is_fit(each.words)]
-        return rescored(fit, self._judge)
+        return rescored(fit, self._judge) if pool.has_transformer else fit
 
     def contributions(self, words: Sequence[int]) -> list[float]:
         """What each term of the query gave to the words, each at its place."""
@@ -85,7 +87,7 @@ class PhraseSearch:
     @cached_property
     def _word_bonuses(self) -> Floats:
         frequencies = self._scorer.queries.log_frequencies(self.pool.vectors)
-        discount = _SURPRISE_SHARE * self._surprise
+        discount = _SURPRISE_SHARE[bool(self.constraints.syllables)] * self._surprise
         bonuses: Floats = self.pool.bonuses - discount * (frequencies - np.median(frequencies))
         if self.constraints.syllables:
             bonuses += _CONTENT_WORD_BONUS * np.array(self.pool.is_content)
@@ -107,7 +109,7 @@ class PhraseSearch:
             scores += _LENGTH_BONUSES[length - 1] - (replaced and abs(length - replaced))
         elif length == 1:
             scores -= _ONE_WORD_PENALTY
-        estimates = backward + _ESTIMATE_GUIDANCE * guidance[_places(length), phrases]
+        estimates = _ESTIMATE_SLOPE * backward + _ESTIMATE_OFFSET
         for row in np.flatnonzero(np.isfinite(scores)).tolist():
             yield Phrase(tuple(phrases[row].tolist()), float(scores[row]), estimates[row].tolist())
 
@@ -120,14 +122,10 @@ class PhraseSearch:
             return False
         if keys == old or (old_stems and old_stems <= set(stems)):
             return False
-        is_english = self._asked.known.lexicon.language.has_dictionary
-        if is_english and any(starmap(_is_wrong_article, pairwise([*keys, *after]))):
+        language, explicit = self._asked.known.lexicon.language, self._asked.request.explicit
+        if language.has_dictionary and any(starmap(_is_wrong_article, pairwise([*keys, *after]))):
             return False
-        return not any(map(self._is_barred, map("".join, pairwise(keys))))
-
-    def _is_barred(self, key: str) -> bool:
-        content, explicit = self._asked.known.lexicon.language.content, self._asked.request.explicit
-        return content.is_slur(key) or (not explicit and content.is_profane(key))
+        return not any(_is_barred(a + b, language.content, explicit) for a, b in pairwise(keys))
 
     @cached_property
     def _neighbours(self) -> tuple[Keys, Keys]:
@@ -148,6 +146,11 @@ class PhraseSearch:
             for slot in slots
         ]
         return self._scorer.among(self._scorer.terms(contexts, None), self.pool.vectors)
+
+
+@lru_cache(maxsize=2**14)
+def _is_barred(key: str, content: ContentFilter, explicit: bool) -> bool:
+    return content.is_slur(key) or (not explicit and content.is_profane(key))
 
 
 def _is_wrong_article(key: str | None, following: str | None) -> bool:
