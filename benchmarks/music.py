@@ -20,7 +20,7 @@ from blankverse.model.encoder import Encoder
 from blankverse.request import Audio, Section, SongId
 from blankverse.text.context import Context
 from blankverse_training.audio.audio_map import fit_tag_model
-from blankverse_training.audio.featurizers import on_every_core
+from blankverse_training.audio.featurizers import SIMULATIONS, on_every_core
 from blankverse_training.audio.song_map import lyric_vectors, song_aucs
 from blankverse_training.data.catalogue import Song, read_catalogue
 from blankverse_training.evaluate.blanks import read_blanks, without_drafts
@@ -55,9 +55,9 @@ class Remembering:
         return np.stack([self._known[context] for context in contexts])
 
 
-def logits_of(songs: list[Song], as_memos: bool) -> Floats:
+def logits_of(songs: list[Song], simulation: str | None) -> Floats:
     logits = []
-    for features in on_every_core([song.audio for song in songs if song.audio], as_memos):
+    for features in on_every_core([song.audio for song in songs if song.audio], simulation):
         if isinstance(features, AudioError):
             raise features
         logits.append(mean_logits(shipped_tag_model().tagger, features, Section()))
@@ -65,12 +65,12 @@ def logits_of(songs: list[Song], as_memos: bool) -> Floats:
 
 
 def held_out(bundle: Bundle, songs: list[Song]) -> list[Floats]:
-    """The vectors of the songs and of their phone memos, from a map fitted to other artists."""
-    versions = np.stack([logits_of(songs, as_memos) for as_memos in (False, True)])
+    """The vectors of the songs and of each simulation, from a map fitted to other artists."""
+    versions = np.stack([logits_of(songs, simulation) for simulation in (None, *SIMULATIONS)])
     vectors = np.zeros((len(versions), len(songs), bundle.manifest.music_width), np.float32)
     artists = [song.artist.casefold() for song in songs]
     for fitted, held in GroupKFold(_FOLDS).split(songs, groups=artists):
-        model, _ = fit_tag_model(bundle, [songs[n] for n in fitted], *versions[:, fitted])
+        model, _ = fit_tag_model(bundle, [songs[n] for n in fitted], versions[:, fitted])
         vectors[:, held] = [list(map(model.vector_of, logits[held])) for logits in versions]
     return list(vectors)
 
@@ -81,9 +81,9 @@ def main() -> None:
     parser.add_argument("--model")
     arguments = parser.parse_args()
     bundle, songs = Bundle(arguments.model), list(read_catalogue(arguments.pairs, print))
-    vectors, of_memos = held_out(bundle, songs)
+    versions = held_out(bundle, songs)
     artists, lyrics = {str(s.audio): s.artist for s in songs}, lyric_vectors(bundle, songs)[0]
-    for name, each in (("songs", vectors), ("phone memos", of_memos)):
+    for name, each in zip(("songs", *SIMULATIONS), versions, strict=True):
         aucs = song_aucs(each.astype(np.float64), lyrics)
         low, high = interval(aucs, np.array(list(artists.values())))
         print(f"{len(songs)} {name}: AUC {aucs.mean():.3f} ({low:.3f} to {high:.3f})")
@@ -94,7 +94,7 @@ def main() -> None:
         blank.song = str(blank.audio)
     whole = local_backends(bundle)(False)
     backend = Backend(Remembering(whole.encoder), whole.index)
-    known = KnownSongs(dict(zip(artists, vectors, strict=True)))
+    known = KnownSongs(dict(zip(artists, versions[0], strict=True)))
     completer, own = Completer(bundle, lambda _: backend, known), {path: path for path in artists}
     ranks = {
         name: outcomes_of(completer, blanks, audio, None, {"n": _DEPTH}).ranks.clip(max=_DEPTH + 1)

@@ -15,6 +15,7 @@ from blankverse.request import Audio, Section, SongId
 
 _DECODER_VERSION = 2
 """Part of each cache key. Raise it when the same file would get other features."""
+_Heard = tuple[Floats, list[Tag]]
 
 
 class Songs(Protocol):
@@ -29,18 +30,18 @@ class LocalSongs:
     """Caches features on disk and recent vectors in memory, so that a song is decoded once."""
 
     def __init__(self) -> None:
-        self._file_vector = lru_cache(maxsize=256)(_vector)
+        self._of_file = lru_cache(maxsize=256)(_heard)
 
     def vector(self, bundle: Bundle, song: Audio | SongId, section: Section) -> Floats:
-        with naming_errors(audio := _audio(song)):
-            recording = Recording.of(audio)
-            compute = self._file_vector if recording.is_file else _vector
-            return compute(bundle, recording, section)
+        return self._heard(bundle, song, section)[0]
 
     def tags(self, bundle: Bundle, song: Audio | SongId, section: Section) -> list[Tag]:
+        return list(self._heard(bundle, song, section)[1])
+
+    def _heard(self, bundle: Bundle, song: Audio | SongId, section: Section) -> _Heard:
         with naming_errors(audio := _audio(song)):
-            features = song_features(Recording.of(audio), bundle.audio.extractor)
-            return bundle.audio.tags(features, section)
+            recording = Recording.of(audio)
+            return (self._of_file if recording.is_file else _heard)(bundle, recording, section)
 
 
 def _audio(song: Audio | SongId) -> Audio:
@@ -49,8 +50,9 @@ def _audio(song: Audio | SongId) -> Audio:
     return song
 
 
-def _vector(bundle: Bundle, recording: Recording, section: Section) -> Floats:
-    return bundle.audio.song_vector(song_features(recording, bundle.audio.extractor), section)
+def _heard(bundle: Bundle, recording: Recording, section: Section) -> _Heard:
+    features = song_features(recording, bundle.audio.extractor)
+    return bundle.audio.song_vector(features, section), bundle.audio.tags(features, section)
 
 
 def song_features(recording: Recording, extractor: FeatureExtractor) -> Features:

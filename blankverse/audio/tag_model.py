@@ -16,8 +16,6 @@ from blankverse.request import Section
 STYLES = sorted(tag for tag in TAGS if "vocalist" not in tag)
 """The tags that we tell and take. Those about the singer's sex are left out."""
 _TOLD_TAGS = 8
-_STYLE_LENGTH = 0.8
-"""How far a style steers, as a share of how far the catalogue's most unusual song does."""
 _OTHER_NAMES = {"r&b": "rnb", "rap": "hip-hop"}
 
 
@@ -29,8 +27,8 @@ class TagModel:
     """Those of the catalogue's average song, whose vector is zero."""
     vectors: Floats
     """(TAGS, song block): what one more logit of each tag adds."""
-    style_logits: Floats
-    """(TAGS, TAGS): for each tag, the mean of the songs that have most of it."""
+    style_vectors: Floats
+    """(TAGS, song block): the song vector of each tag as a style."""
     metric: Floats
     """(TAGS, TAGS): the squared length of a difference in logits, by how far it steers. The
     catalogue's most unusual song has length one."""
@@ -45,7 +43,8 @@ class TagModel:
     def vector_of(self, logits: Floats) -> Floats:
         """A sound unlike any song steers no further than a song can."""
         difference = logits - self.mean_logits
-        return (difference @ self.vectors / max(1, self._length(difference))).astype(np.float32)
+        length = math.sqrt(max(1, difference @ self.metric @ difference))
+        return (difference @ self.vectors / length).astype(np.float32)
 
     def tags(self, features: Features, section: Section) -> list[Tag]:
         logits, shares = _patches(self.tagger, features, section)
@@ -54,16 +53,11 @@ class TagModel:
         return [Tag(tag, round(scores[tag], 3)) for tag in best]
 
     def style_vector(self, text: str) -> Floats:
-        """A style's songs average to a short vector, so it is scaled up until a writer hears it."""
-        total = np.zeros_like(self.mean_logits)
-        for style in styles_in(text):
-            difference = self.style_logits[TAGS.index(style)] - self.mean_logits
-            total += difference / self._length(difference)
-        vector: Floats = total @ self.vectors * (_STYLE_LENGTH / self._length(total))
+        """Several styles together steer as far as one does."""
+        own = self.style_vectors[list(map(TAGS.index, styles_in(text)))]
+        length, total = np.linalg.norm(own, axis=1).max(initial=0), own.sum(axis=0)
+        vector: Floats = total * (length / np.linalg.norm(total).clip(min=1e-12))
         return vector
-
-    def _length(self, difference: Floats) -> float:
-        return math.sqrt(max(float(difference @ self.metric @ difference), 1e-12))
 
 
 def mean_logits(tagger: Tagger, features: Features, section: Section) -> Floats:

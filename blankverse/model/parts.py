@@ -19,7 +19,7 @@ from blankverse.model.vocabulary import Vocabulary
 
 AudioModel = AudioWordModel | TagModel
 
-_TAG_ARRAYS = ("mean_logits", "vectors", "style_logits", "metric")
+_TAG_ARRAYS = ("mean_logits", "vectors", "style_vectors", "metric")
 _MAX_TAGGER_CHANNELS = 256
 
 
@@ -50,7 +50,7 @@ def _load_tag_model(arrays: Arrays, music_width: int) -> TagModel:
     weights = {n.removeprefix("tagger."): a for n, a in arrays.items() if n.startswith("tagger.")}
     _check_tagger(weights)
     own, tags = [arrays[name].astype(np.float32) for name in _TAG_ARRAYS], len(tagger.TAGS)
-    shapes = (tags,), (tags, music_width), (tags, tags), (tags, tags)
+    shapes = (tags,), (tags, music_width), (tags, music_width), (tags, tags)
     for array, shape in zip(own, shapes, strict=True):
         check_shape(array, *shape)
     return TagModel(arrays["mel_filters"], tagger.Tagger(weights), *own)

@@ -10,8 +10,8 @@ _BITS = str.maketrans("01x", "123")
 _MAX_SYLLABLES = 31
 _LOW_BITS = int("1" * _MAX_SYLLABLES, 4)
 _ARTICLES = frozenset(["a", "an", "the"])
-_FUNCTION_WORDS = _ARTICLES | frozenset(
-    """i me my you your ya he him his she her it its we us our they them em their thy thee
+FUNCTION_WORDS = _ARTICLES | frozenset(
+    """i me my you your ya he him his she her it its we us our they them em their thou thy thee
     am is are was were be been do does did have has had can could will would shall should may might
     must and but or nor if as than that cause so when while till til at by for from in of on to with
     through like some there who i'm i'll i'd i've you're you'll you'd you've he's he'll he'd she's
@@ -22,12 +22,12 @@ _FUNCTION_WORDS = _ARTICLES | frozenset(
 
 def is_function_word(key: str) -> bool:
     """Whether it is one of the short English words that are weak unless a melody lifts them."""
-    return key in _FUNCTION_WORDS
+    return key in FUNCTION_WORDS
 
 
 def stress_in_line(key: str, sound: Pronunciation) -> str:
     """A 1, a 0 or an x for each syllable. A function word is sung either way, save an article."""
-    if key in _FUNCTION_WORDS and len(sound.vowels) == 1:
+    if key in FUNCTION_WORDS and len(sound.vowels) == 1:
         return "0" if key in _ARTICLES else "x"
     return sound.stress_pattern
 

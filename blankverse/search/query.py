@@ -14,7 +14,7 @@ from blankverse.request import Request
 
 _COMMON_WORDS = slice(1000)
 _COSINE_LOGIT = 0.02
-_LISTEN_FREQUENCY_WEIGHT = 0.5
+_LISTEN_FREQUENCY_WEIGHT = 1.0
 """Without a line to fit, music alone favours oddities, so `listen` adds some log frequency. The
 weight is relative to the standard deviation of the common words' scores."""
 

@@ -10,6 +10,7 @@ from blankverse.arrays import Floats
 from blankverse.backend import Backend
 from blankverse.messages import Blank, Suggestion
 from blankverse.model.bundle import Bundle
+from blankverse.phonetics.stress import FUNCTION_WORDS
 from blankverse.request import Request
 from blankverse.search import own_words
 from blankverse.search.candidates import Candidates, Prepared
@@ -68,7 +69,9 @@ class Ranker:
 
     def favoured(self, song_vector: Floats, n: int, explicit: bool) -> list[Suggestion]:
         """The words that music favours, whatever the line."""
-        only = WordFilter(explicit, ~self.lexicon.stop_words)
+        among = ~self.lexicon.stop_words
+        among[[r for r in map(self.lexicon.words.row, FUNCTION_WORDS) if r is not None]] = False
+        only = WordFilter(explicit, among)
         (hits,) = self.backend.index.search([Search(self._queries.for_music(song_vector), n, only)])
         return list(map(self.lexicon.suggestion, hits.rows.tolist(), hits.scores.tolist()))
 

@@ -1,6 +1,8 @@
 """The tagger, what it tells, and styles."""
 
+import io
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +12,15 @@ from hypothesis import strategies as st
 
 from blankverse import Completer
 from blankverse.audio import tagger
+from blankverse.audio.decode import decode
 from blankverse.audio.spectrum import power
-from blankverse.audio.tag_model import STYLES, styles_in
+from blankverse.audio.tag_model import STYLES, mean_logits, styles_in
 from blankverse.errors import AudioError, BundleError, RequestError
 from blankverse.model import parts
-from blankverse_training.audio.memos import encoded, phone_memo
+from blankverse.request import Section
+from blankverse_training.audio.featurizers import SIMULATIONS, on_every_core
+from blankverse_training.audio.simulations import backing_track, encoded, phone_memo
+from blankverse_training.data.catalogue import read_catalogue
 from tests.conftest import RELEASED
 from tests.planted import RATE, WORDS, sound
 
@@ -91,6 +97,25 @@ def test_a_style_steers_without_audio_and_adds_to_it(shipped, clips):
 
 
 @pytest.mark.parametrize(
+    ("style", "other", "words"),
+    [("sad", "acoustic", {"sorrow", "misery"}), ("happy", "indie", {"laughter", "joy"})],
+)
+def test_a_mood_steers_by_its_meaning_and_not_only_by_its_sound(shipped, style, other, words):
+    def music(name):
+        found = shipped.complete(LINE, 200, style=name).blanks[0].suggestions
+        return sum(each.music for each in found if each.word in words)
+
+    assert words <= set(shipped.complete(LINE, 10, style=style).blanks[0].words)
+    assert music(style) > music(other) + 1
+
+
+def test_listen_gives_no_function_words(shipped, clips):
+    for clip in clips.values():
+        words = {each.word.lower() for each in shipped.listen(clip, n=300)}
+        assert not words & {"thee", "thou", "thy", "i've", "they're"}
+
+
+@pytest.mark.parametrize(
     ("text", "styles"),
     {
         "Country, SAD": ["country", "sad"],
@@ -122,10 +147,31 @@ def test_a_model_with_audio_words_has_no_tags_and_no_styles(clips):
         old.complete("the ___", style="folk")
 
 
-def test_a_phone_memo_steers_as_its_song_does(tiny_bundles, clips):
+def test_the_map_is_fitted_to_each_song_and_to_its_simulations(tiny_bundles, catalogue):
+    paths = [song.audio for song in read_catalogue(catalogue, print) if song.is_in("train")]
+    audio = tiny_bundles["softmax"].audio
+    logits = [
+        mean_logits(audio.tagger, features, Section())
+        for simulation in (None, *SIMULATIONS)
+        for features in on_every_core(list(filter(None, paths)), simulation)
+    ]
+    np.testing.assert_allclose(audio.mean_logits, np.mean(logits, axis=0), atol=0.02)
+
+
+def test_a_backing_track_keeps_what_repeats_and_loses_what_does_not(tmp_path):
+    seconds = np.arange(12 * RATE) / RATE
+    band, voice = np.sin(2 * np.pi * 330 * seconds), np.sin(2 * np.pi * 40 * (seconds + 9) ** 2)
+    (tmp_path / "song.wav").write_bytes(wav((band + voice).astype(np.float32) / 4))
+    track = np.concatenate(list(decode(io.BytesIO(backing_track(tmp_path / "song.wav")))))
+    spectrum = np.abs(np.fft.rfft(track)) ** 2
+    assert spectrum[: 500 * 12].sum() > 50 * spectrum[500 * 12 :].sum()
+
+
+@pytest.mark.parametrize("simulate", [partial(phone_memo, seed=5), backing_track])
+def test_a_simulation_steers_as_its_song_does(tiny_bundles, clips, simulate):
     completer = Completer.of(tiny_bundles["softmax"])
     for mood, clip in clips.items():
-        (blank,) = completer.complete("the ___ in my heart", 8, audio=phone_memo(clip, 5)).blanks
+        (blank,) = completer.complete("the ___ in my heart", 8, audio=simulate(clip)).blanks
         by_music = sorted(blank.suggestions, key=lambda each: -each.music)
         assert {each.word for each in by_music[:4]} == set(WORDS[mood])
 

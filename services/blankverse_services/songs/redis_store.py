@@ -31,7 +31,8 @@ class RedisSongs:
 
     def add(self, song_id: str, upload: Path, bundle: Bundle) -> SongState:
         with suppress(SongNotFoundError, SongNotReadyError, AudioError), reaching_redis():
-            self._features(bundle, song_id)  # This drops a copy that the model cannot use.
+            if self.records.vector(song_id, bundle.fingerprint, Section()) is None:
+                self._features(bundle, song_id)  # This drops a copy that the model cannot use.
         CACHE.labels("upload", "miss" if self.submit(song_id, upload) else "hit").inc()
         return self.state(song_id)
 

@@ -15,7 +15,7 @@ from blankverse.model.bundle import Bundle
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services.rollout import publish as rollout
 from blankverse_services.songs.redis_store import RedisSongs
-from blankverse_training.audio.memos import encoded
+from blankverse_training.audio.simulations import encoded
 from tests.conftest import RELEASED
 from tests.planted import RATE, sound, write_audio
 from tests.services.calls import chunks, stub_at

@@ -83,4 +83,4 @@ def test_a_job_hears_the_same_through_the_workers(featurize, run, paths, tiny_bu
         flags = ["--model", tiny_bundles["softmax"].path, "--featurizer", name]
         assert "8 with audio" in run("refit", tmp_path, "--out", tmp_path / name, *flags)[1]
     ours, theirs = (Bundle(tmp_path / name).audio for name in ("local", "celery"))
-    np.testing.assert_allclose(theirs.style_logits, ours.style_logits, atol=0.02)
+    np.testing.assert_allclose(theirs.style_vectors, ours.style_vectors, atol=0.02)

@@ -16,13 +16,17 @@ from blankverse.errors import AudioError
 Featurizer = Callable[[Sequence[Path]], Iterator[Features | AudioError]]
 """Yields each file's features or error, in the order of the paths."""
 
+SIMULATIONS = ("phone memos", "backing tracks")
+
 _FILES_WORTH_PROCESSES = 50
 
 
-def on_every_core(paths: Sequence[Path], as_memos: bool = False) -> Iterator[Features | AudioError]:
-    cores = -1 if len(paths) >= _FILES_WORTH_PROCESSES else 1
-    seeds = range(len(paths)) if as_memos else [None] * len(paths)
-    jobs = map(joblib.delayed(_features), paths, seeds)
+def on_every_core(
+    paths: Sequence[Path], simulation: str | None = None, tagged: bool = True
+) -> Iterator[Features | AudioError]:
+    """With one of `SIMULATIONS`, each file is first made to sound like that."""
+    cores, job = -1 if len(paths) >= _FILES_WORTH_PROCESSES else 1, joblib.delayed(_features)
+    jobs = (job(path, simulation, seed, tagged) for seed, path in enumerate(paths))
     yield from joblib.Parallel(cores, return_as="generator")(jobs)
 
 
@@ -34,13 +38,20 @@ def featurizer_named(name: str) -> Featurizer:
     return featurizer
 
 
-def _features(path: Path, memo_seed: int | None) -> Features | AudioError:
-    from blankverse_training.audio.memos import phone_memo  # SciPy would slow every `--help`.
+def _features(path: Path, simulation: str | None, seed: int, tagged: bool) -> Features | AudioError:
+    from blankverse_training.audio import simulations  # SciPy would slow every `--help`.
 
+    extractor = shipped_tag_model().extractor
+    if not tagged:
+        extractor = extractor._replace(tagger=None)
     try:
         with naming_errors(path):
-            audio = path if memo_seed is None else phone_memo(path, memo_seed)
+            audio: Path | bytes = path
+            if simulation == "phone memos":
+                audio = simulations.phone_memo(path, seed)
+            elif simulation == "backing tracks":
+                audio = simulations.backing_track(path)
             with Recording.of(audio).open() as file:
-                return shipped_tag_model().extractor.extract(decode(file))
+                return extractor.extract(decode(file))
     except AudioError as error:
         return error

@@ -143,7 +143,7 @@ def main() -> None:
         if not gap < _TOLERANCE:
             raise TrainingError("Our port does not give what the makers' program gives.")
     bundle, tags = Bundle(), len(TAGS)
-    shapes = (tags,), (tags, bundle.manifest.music_width), (tags, tags), (tags, tags)
+    shapes = (tags,), *[(tags, bundle.manifest.music_width)] * 2, (tags, tags)
     filters = _mel_filters(features.SAMPLE_RATE, features.FFT_SAMPLES, features.MEL_BANDS)
     writer = BundleWriter.copy_of(bundle)
     writer.set_audio(TagModel(filters, ours, *(np.zeros(s, np.float32) for s in shapes)), songs=0)

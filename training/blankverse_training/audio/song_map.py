@@ -44,6 +44,8 @@ class SongMap(NamedTuple):
     auc: float
     """How often music suits its own lyrics better than another song's, for unseen artists."""
     auc_interval: tuple[float, float]
+    newton_step: Matrix
+    """From a centred mean of word vectors to the direction that favours those words."""
 
 
 def fit_song_map(
@@ -83,7 +85,8 @@ def fit_song_map(
     # The multiple at which the held-out vectors add most to their lyrics' log-likelihood.
     best_scale = (unseen * lyrics).sum() / max(((unseen @ covariance) * unseen).sum(), 1e-12)
     vectors = regularization.gain * max(best_scale, _MIN_SCALE) * predict(slice(None), items)
-    return SongMap(vectors.astype(np.float32), float(aucs.mean()), interval(aucs, groups))
+    auc, step = float(aucs.mean()), whitening @ whitening.T
+    return SongMap(vectors.astype(np.float32), auc, interval(aucs, groups), step)
 
 
 def song_aucs(music: Matrix, lyrics: Matrix) -> NDArray[np.float64]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -71,18 +71,23 @@ class AudioSteps:
         def of_song(features: Features) -> Floats:
             return patches(section_frames(features, Section(), ignore_level=False))
 
-        return self._step(Patches, audio, of_song, PATCH_WIDTH, version=False)
+        steps = self
+        if self.featurizer is on_every_core:  # The stack's workers always tag.
+            steps = replace(self, featurizer=partial(on_every_core, tagged=False))
+        return steps._step(Patches, audio, of_song, PATCH_WIDTH, version=False)
 
-    def mean_tags(self, audio: Sequence[Path | None], *, as_memos: bool = False) -> MeanTags:
-        """Phone memos are made on this machine, and one that cannot be used is not reported."""
+    def mean_tags(self, audio: Sequence[Path | None], simulation: str | None = None) -> MeanTags:
+        """A simulation is made on this machine, and one that cannot be used is not reported."""
 
         def of_song(features: Features) -> Floats:
             return mean_logits(tagger, features, Section())[None]
 
         tagger, steps = shipped_tag_model().tagger, self
-        if as_memos:
-            steps = AudioSteps(self.workspace, partial(on_every_core, as_memos=True), ignore_skip)
-        return steps._step(MeanTags, audio, of_song, len(TAGS), [tagger.digest.tobytes(), as_memos])
+        if simulation:
+            simulating = partial(on_every_core, simulation=simulation)
+            steps = AudioSteps(self.workspace, simulating, ignore_skip)
+        version = [tagger.digest.tobytes(), simulation]
+        return steps._step(MeanTags, audio, of_song, len(TAGS), version)
 
     def codebook(self, shards: Sequence[Patches], settings: Settings) -> Codebook:
         inputs = [shards, settings.audio_words, settings.seed]

@@ -53,10 +53,11 @@ class Shard(Artifact):
 
     def read_songs(self, numbers: Iterable[int]) -> Iterator[Song]:
         keys, lines, starts, artists = self.keys, self.lines, self.song_starts, self.artists
+        audio = self.audio_paths
         for number in numbers:
             sung = (lines.row(line).tolist() for line in range(*starts[number : number + 2]))
             lyrics = "\n".join(" ".join(keys[word] for word in line) for line in sung)
-            yield Song(lyrics, artists[number])
+            yield Song(lyrics, artists[number], audio=audio[number])
 
 
 def cut_shards(workspace: Workspace, songs: Iterable[Song]) -> list[Shard]:

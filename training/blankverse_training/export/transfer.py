@@ -33,7 +33,8 @@ def transfer_parts(base: Bundle, text: Bundle, writer: BundleWriter) -> None:
     change, _ = _basis_change(before, after, counts[base.word_ids])
     if old.audio:
         if isinstance(audio := base.audio, TagModel):
-            audio = replace(audio, vectors=audio.vectors @ change)
+            styles = audio.style_vectors @ change
+            audio = replace(audio, vectors=audio.vectors @ change, style_vectors=styles)
         else:
             audio = replace(audio, vectors=Int8Table.quantize(audio.vectors.rows() @ change))
         writer.set_audio(audio, old.audio.songs)

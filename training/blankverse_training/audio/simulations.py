@@ -1,4 +1,4 @@
-"""Makes a recording sound like a phone memo, which is what most writers bring."""
+"""Makes a recording sound like what writers bring: a phone memo, or a backing track."""
 
 import io
 from pathlib import Path
@@ -12,13 +12,14 @@ from blankverse.audio.decode import decode
 from blankverse.audio.features import SAMPLE_RATE
 
 _MOST_SAMPLES = 30 * SAMPLE_RATE
+_FFT_SAMPLES, _BASS_BINS = 2048, 10
+_SIMILAR_FRAMES, _FRAMES_APART = 12, 43
+_VOICE_WEIGHT = 2
 
 
 def phone_memo(path: Path, seed: int) -> bytes:
     """Its middle: reverberant, noisy, band-limited and at a low bit rate, by random amounts."""
-    with path.open("rb") as file:
-        samples, rng = np.concatenate(list(decode(file))), np.random.default_rng(seed)
-    samples = samples[max(0, (len(samples) - _MOST_SAMPLES) // 2) :][:_MOST_SAMPLES]
+    samples, rng = _middle(path), np.random.default_rng(seed)
     decay = 10 ** (-3 * np.linspace(0, 1, SAMPLE_RATE) / rng.uniform(0.2, 0.8))
     room = decay * rng.standard_normal(SAMPLE_RATE)
     room *= rng.uniform(0.3, 1) / np.linalg.norm(room)
@@ -30,6 +31,32 @@ def phone_memo(path: Path, seed: int) -> bytes:
     heard *= 0.5 / max(np.abs(heard).max(), 1e-9)
     kilobits = int(rng.choice([16, 24, 32]))
     return encoded(heard[None].astype(np.float32), SAMPLE_RATE, "ogg", "libopus", kilobits)
+
+
+def backing_track(path: Path) -> bytes:
+    """Its middle, with the voice turned down by REPET-SIM (Rafii and Pardo, 2012).
+
+    The band repeats more than the voice does. So the median of the frames that are most like a
+    frame, two seconds or more away, is taken for the band.
+    """
+    samples = _middle(path)
+    samples = np.pad(samples, (0, max(0, _FFT_SAMPLES - len(samples))))
+    spectra = signal.stft(samples, nperseg=_FFT_SAMPLES)[2].T
+    magnitudes, frames = np.abs(spectra), np.arange(len(spectra))
+    units = magnitudes / (np.linalg.norm(magnitudes, axis=1, keepdims=True) + 1e-9)
+    likeness = np.where(abs(frames[:, None] - frames) < _FRAMES_APART, -1, units @ units.T)
+    similar = magnitudes[np.argsort(-likeness, axis=1)[:, :_SIMILAR_FRAMES]]
+    band = np.minimum(magnitudes, np.median(similar, axis=1))
+    mask = band**2 / (band**2 + (_VOICE_WEIGHT * (magnitudes - band)) ** 2 + 1e-18)
+    mask[:, :_BASS_BINS] = 1
+    heard = signal.istft((spectra * mask).T, nperseg=_FFT_SAMPLES)[1]
+    return encoded(heard[None].astype(np.float32), SAMPLE_RATE, "wav", "pcm_f32le")
+
+
+def _middle(path: Path) -> Floats:
+    with path.open("rb") as file:
+        samples = np.concatenate(list(decode(file)))
+    return samples[max(0, (len(samples) - _MOST_SAMPLES) // 2) :][:_MOST_SAMPLES]
 
 
 def encoded(samples: Floats, rate: int, form: str, codec: str, kilobits: int = 0) -> bytes:
