@@ -13,7 +13,7 @@ from blankverse.search.candidates import CLASH_PENALTY
 from blankverse.search.phrases.pool import Pool
 from blankverse.text.tokenizer import word_keys
 
-_RHYME_WEIGHT = {False: 1.3, True: 1.05}
+_RHYME_WEIGHT = {False: 1.3, True: 0.8}
 """By whether there is a transformer. The LSTMs alone need more help to tell a rhyme that fits."""
 _MAX_SYLLABLES = 20
 """Five words that fit a line have no more."""

@@ -29,7 +29,7 @@ _FOUND_WORDS = (250, 150, 400, 60)
 # These weights were fitted to model-labelled phrases and to the last words of `valid` lines
 # together. The encoder counts by how far its log-probability at a place differs from the LSTMs'.
 _FORWARD, _BACKWARD = 0.77, 0.43
-_GUIDANCE = np.array([0.9, 0.5, 0.92, 1.0], np.float32)
+_GUIDANCE = np.array([1.0, 0.7, 1.0, 1.0], np.float32)
 _ESTIMATE_SLOPE, _ESTIMATE_OFFSET = 0.77, -0.5
 """From the right LSTM's log-probability of a word to what the encoder is expected to give it."""
 _CONTENT_WORD_BONUS = 0.65
