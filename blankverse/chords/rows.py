@@ -26,6 +26,7 @@ _JOINED = r"(?:[^\-–—,;>→.]|(?<=\d),(?=[#b\d])|-(?=\d))+"
 _FILLER = r"(?i)\W*+(?:n\.?c|x\d*+|\d++x?|times|repeat|stop|hold|riff|once)?\W*+"
 _REMARK = r"\([^()]*\)|(?<!\S)-[a-z0-9][^\-]*(?:-|$)"
 _DECORATION = "()[]{}*~!?'\"/\\:;†-–—`"
+_CHORD_ON_WORD = r"\w\W?\[[A-H]|\[[A-H][^\[\]]*+\]\W?\w"
 _ALSO_WORDS = {"a", "am", "em", "e", "eh", "ah", "hm"}
 # Russian and East Asian keyboards type letters that only look like the Latin ones.
 _LOOKALIKES = str.maketrans("АВСЕН", "ABCEH") | {0xFEE0 + code: code for code in range(33, 127)}
@@ -114,8 +115,9 @@ def _chords_alone(row: str) -> list[Placed]:
     if not chords and len(words) > 1 and not {word[0] for word in words} <= _ALSO_WORDS:
         lower = [Placed(chord, w.start()) for w in words if (chord := parse_any_case(w[0]))]
         return lower if len(lower) == len(words) else []
-    # A stray word, such as `fade`, may stand among several chords.
-    return chords if 3 * len(words) <= len(chords) else []
+    # A stray word, such as `fade`, may stand among several chords. In `[G]Oh [D]`, it is sung.
+    is_sung = any(re.search(_CHORD_ON_WORD, word[0]) for word in words)
+    return chords if 3 * len(words) <= len(chords) and not is_sung else []
 
 
 def _blank_remark(remark: re.Match[str]) -> str:
