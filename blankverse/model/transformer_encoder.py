@@ -1,6 +1,7 @@
 """The transformer as an `Encoder`, whose query adds to that of the LSTMs."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
 from itertools import islice
 
 import numpy as np
@@ -9,14 +10,18 @@ from blankverse.arrays import Floats
 from blankverse.model import manifest as names
 from blankverse.model.bundle import Bundle
 from blankverse.model.lstm_encoder import LstmEncoder
+from blankverse.model.onnx_graph import OnnxGraph
 from blankverse.model.prompt import MASK, UNFINISHED, Line, PromptWriter, punctuated
 from blankverse.model.transformer_part import TransformerPart
+from blankverse.model.transformer_tables import Pieces
 from blankverse.text.context import Context
 from blankverse.text.tokenizer import word_keys
 
 # The most lines, and the most words and marks, that are read on each side of the blank's line.
 _EARLIER, _LATER = (6, 60), (3, 30)
 _SIDE_WORDS, _THEME_WORDS = 40, 6
+_KEPT_QUERIES = 64
+"""An editor asks about the same blank again for each letter that is typed in it."""
 
 
 class TransformerEncoder:
@@ -24,8 +29,8 @@ class TransformerEncoder:
 
     def __init__(self, bundle: Bundle, part: TransformerPart, threads: int) -> None:
         self._reading, self._format = bundle.reading, part.settings.prompt
-        self._graph = part.graph(threads)
-        self._tokenizer, self._pieces = part.tokenizer, part.pieces
+        self._tokenizer, graph = part.tokenizer, part.graph(threads)
+        self._query = lru_cache(_KEPT_QUERIES)(partial(_query, graph, part.pieces))
         self._mask = self._tokenizer.token_to_id(self._format.mask_token)
         self._width = len(part.head.bias)
         self._fold = bundle.language.fold
@@ -35,17 +40,12 @@ class TransformerEncoder:
     def encode(self, contexts: Sequence[Context]) -> Floats:
         """(contexts, 1, width)."""
         with self._reading(names.GRAPH):
-            queries = np.stack(list(map(self._query, contexts)))
+            queries = np.stack([self._query(*self._prompt(context)) for context in contexts])
             if queries.shape[1] != self._width or not np.isfinite(queries).all():
                 raise ValueError("its graph gives no usable state")
         return queries[:, None]
 
-    def _query(self, context: Context) -> Floats:
-        pieces, blank = self._prompt(context)
-        vectors = self._pieces.of(np.array(pieces))
-        return self._graph(pieces=vectors[None], blank=np.array([blank])).ravel()
-
-    def _prompt(self, context: Context) -> tuple[list[int], int]:
+    def _prompt(self, context: Context) -> tuple[tuple[int, ...], int]:
         """The ids of its pieces, and the blank's place among them."""
         lines, earlier_masks = verse_around(context)
         theme = list(dict.fromkeys(map(self._fold, word_keys(context.theme))))[:_THEME_WORDS]
@@ -56,7 +56,11 @@ class TransformerEncoder:
         first, last = self._format.first_pieces, self._format.last_pieces
         room = self._format.max_pieces - len(first) - len(last)
         start = max(0, min(blank - 2 * room // 3, len(pieces) - room))
-        return [*first, *pieces[start : start + room], *last], len(first) + blank - start
+        return (*first, *pieces[start : start + room], *last), len(first) + blank - start
+
+
+def _query(graph: OnnxGraph, table: Pieces, pieces: tuple[int, ...], blank: int) -> Floats:
+    return graph(pieces=table.of(np.array(pieces))[None], blank=np.array([blank])).ravel()
 
 
 def verse_around(context: Context) -> tuple[list[Line], int]:

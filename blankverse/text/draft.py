@@ -52,7 +52,7 @@ class Draft(NamedTuple):
     """The chords that are written in the line, or in a row above its words."""
 
 
-class _Slot(NamedTuple):
+class Slot(NamedTuple):
     """Where a gap stands in its row, and the word that it replaces or else `___`."""
 
     start: int
@@ -67,7 +67,9 @@ def parse_draft(
     check_format(line)
     rows = line.splitlines()
     offsets = list(accumulate(map(len, line.splitlines(keepends=True)), initial=0))
-    slots = {number: found for number, row in enumerate(rows) if (found := _slots(row, phrases))}
+    slots = {
+        number: found for number, row in enumerate(rows) if (found := find_slots(row, phrases))
+    }
     if (count := sum(map(len, slots.values()))) > MAX_BLANKS:
         raise RequestError(f"The line has {count} blanks. Use at most {MAX_BLANKS}.")
     sung = {number: _read_with_blanks(rows[number], slots[number]) for number in slots}
@@ -125,13 +127,14 @@ def _later_lines(after: str) -> tuple[str, ...]:
     return tuple(islice(filter(None, sung), _LATER_LINES))
 
 
-def _slots(row: str, phrases: bool) -> list[_Slot]:
+def find_slots(row: str, phrases: bool) -> list[Slot]:
+    """A row's blanks, and its words in brackets that are to be replaced."""
     slots = []
     for match in _BLANK_OR_BRACKETS.finditer(row):
         if match["blank"]:
-            slots.append(_Slot(*match.span(), _BLANK))
+            slots.append(Slot(*match.span(), _BLANK))
         elif match["content"] and _is_to_replace(match["content"], row, phrases):
-            slots.append(_Slot(*match.span(), normalize(match["content"]).strip()))
+            slots.append(Slot(*match.span(), normalize(match["content"]).strip()))
     # `[Bridge] to nowhere` asks for another word, but `[Bridge] I cross the ___` has a label.
     has_label = len(slots) > 1 and is_label(row[: slots[0].end]) and slots[0].text[0].isupper()
     return slots[1:] if has_label else slots
@@ -160,7 +163,7 @@ def _read_typed_row(row: str) -> SheetLine:
     return read_sung_row(re.sub(_PHRASE, unbracket, row) if "[" in row else row)
 
 
-def _read_with_blanks(row: str, slots: list[_Slot]) -> SheetLine:
+def _read_with_blanks(row: str, slots: list[Slot]) -> SheetLine:
     """The row as it is sung, with `___` for each slot."""
     edges = [0, *(edge for slot in slots for edge in slot[:2]), len(row)]
     between = [row[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
@@ -194,7 +197,7 @@ def _read_rows(rows: list[str], sung: dict[int, SheetLine]) -> list[SheetLine]:
     return sorted([*others, *known], key=lambda line: line.row)
 
 
-def _fill(text: str, slots: list[_Slot]) -> tuple[str, list[tuple[int, int]]]:
+def _fill(text: str, slots: list[Slot]) -> tuple[str, list[tuple[int, int]]]:
     """Put each word to replace back in the text, and give each slot's span there."""
     filled, *parts = text.split(_BLANK)
     spans: list[tuple[int, int]] = []

@@ -29,8 +29,7 @@ def read_row(row: str, key: Key | None = None) -> tuple[str, list[Placed]]:
     """A row's sung words, if any, and its inline chords, placed at columns of those words."""
     if style := re.match(_STYLE, row):
         row = _blank_out(row, style.end())
-    if "(" in row and "[" not in row:  # Ukulele songbooks put chords in parentheses.
-        row = re.sub(_IN_PARENTHESES, lambda m: f"[{m[1]}]" if parse_chord(m[1]) else m[0], row)
+    row = _with_square_brackets(row)
     words, chords = _take_brackets(row, key) if "[" in row or "{" in row else (row, [])
     if not words.isascii():
         words = re.sub(_MUSIC_NOTES, " ", words)
@@ -47,6 +46,23 @@ def read_row(row: str, key: Key | None = None) -> tuple[str, list[Placed]]:
     return words, chords
 
 
+def bracketed_spans(row: str) -> list[range]:
+    """The columns that `read_row` takes out. Those that remain are its words' columns, in order."""
+    found = re.finditer(_BRACKETED, _with_square_brackets(row))
+    return [range(*brackets.span()) for brackets in found if not _is_blank(brackets)]
+
+
+def _with_square_brackets(row: str) -> str:
+    """Ukulele songbooks put chords in parentheses."""
+    if "(" not in row or "[" in row:
+        return row
+    return re.sub(_IN_PARENTHESES, lambda m: f"[{m[1]}]" if parse_chord(m[1]) else m[0], row)
+
+
+def _is_blank(brackets: re.Match[str]) -> bool:
+    return brackets[1] is not None and brackets[1].strip(" _").lower() in ("", "mask")
+
+
 def _blank_out(row: str, length: int) -> str:
     return " " * length + row[length:]
 
@@ -57,9 +73,9 @@ def _take_brackets(row: str, key: Key | None) -> tuple[str, list[Placed]]:
 
     def take(brackets: re.Match[str]) -> str:
         nonlocal removed
+        if _is_blank(brackets):
+            return brackets[0]
         if (content := brackets[1]) is not None:
-            if content.strip(" _").lower() in ("", "mask"):
-                return brackets[0]
             found: Sequence[Chord | None] = bracketed_chords(content) or [
                 numbered_chord(content, key) or parse_any_case(content)
             ]

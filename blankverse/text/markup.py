@@ -21,6 +21,7 @@ _TO_LATIN = str.maketrans(_HOMOGLYPHS, "aeopcyxijsABEKMHOPCTXIoO")
 _HOMOGLYPH = f"[{_HOMOGLYPHS}]"
 _MIXED_WORD = rf"\b(?=[{_HOMOGLYPHS}'’]{{0,30}}+[A-Za-z])[A-Za-z{_HOMOGLYPHS}'’]{{2,40}}+\b"
 
+_OTHER_BREAK = "[\v\f\x1c-\x1e\x85\u2028\u2029]"
 _ENTITY = r"&#?\w{1,30};"
 _ESCAPE = r"(?i)\\u(?!d[89a-f])([0-9a-f]{4})"
 _HIDDEN_ELEMENT = r"(?i)<!--[^<>]*-->|<(script|style|r[tp])\b[^<>]*+>[^<]*+</\1>"
@@ -62,6 +63,11 @@ def normalize(text: str) -> str:
     if re.search(_HOMOGLYPH, text):
         text = re.sub(_MIXED_WORD, lambda word: word[0].translate(_TO_LATIN), text)
     return text.replace("［", "[").replace("］", "]")
+
+
+def split_rows(text: str) -> list[str]:
+    """As an editor shows them. Any other line break becomes a space, so that columns are kept."""
+    return [re.sub(_OTHER_BREAK, " ", row) for row in re.split(r"\r\n?|\n", text)]
 
 
 def strip_markup(text: str) -> tuple[str, bool]:

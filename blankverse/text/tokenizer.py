@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import regex
 
-_APOSTROPHES = "'’‘ʼ´`′＇"
-_APOSTROPHE = f"[{_APOSTROPHES}]"
+APOSTROPHES = "'’‘ʼ´`′＇"
+_APOSTROPHE = f"[{APOSTROPHES}]"
 # U+02BC is a letter to Unicode, and an apostrophe to whoever types it.
 _LETTERS = r"[[\p{L}\p{N}]--ʼ][[\p{L}\p{M}\p{N}\xad]--ʼ]*+"
 _WORD = f"{_APOSTROPHE}?{_LETTERS}(?:{_APOSTROPHE}{_LETTERS})*+{_APOSTROPHE}?"
@@ -18,7 +18,7 @@ _TOKEN = regex.compile(f"(?V1){BLANK}|({_WORD})")
 # The same grammar for ASCII text, which the standard library's engine matches faster.
 _ASCII_TOKEN = re.compile(rf"{BLANK}|(['`]?[A-Za-z0-9]++(?:['`][A-Za-z0-9]++)*+['`]?)", re.ASCII)
 
-_STRAIGHT_APOSTROPHES = str.maketrans(dict.fromkeys(_APOSTROPHES, "'"))
+_STRAIGHT_APOSTROPHES = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
 _HELD_LETTER = regex.compile(r"([a-z])\1{2,}")
 _MAX_LETTERS = 100

@@ -346,6 +346,192 @@ class Suggestion(_message.Message):
 Global___Suggestion: _TypeAlias = Suggestion  # noqa: Y015
 
 @_typing.final
+class FindTargetRequest(_message.Message):
+    """A draft, and a cursor or a selection in one of its rows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    ROW_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    ENDS_LINE_FIELD_NUMBER: _builtins.int
+    WHOLE_WORD_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The whole draft, with its chords and labels. At most 500,000 characters."""
+    row: _builtins.int
+    """The cursor's row, from 0. It may have at most 2,000 characters."""
+    start: _builtins.int
+    """Where the selection starts in that row, in code points."""
+    end: _builtins.int
+    """Where it ends. For a cursor, this equals start."""
+    ends_line: _builtins.bool
+    """Whether a rhyme is wanted. A next word then ends its line, and a replacement need not keep
+    the sense.
+    """
+    whole_word: _builtins.bool
+    """Whether a word that ends at the cursor is finished, and so is to be replaced."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        row: _builtins.int = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        ends_line: _builtins.bool = ...,
+        whole_word: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "ends_line", b"ends_line", "row", b"row", "start", b"start", "text", b"text", "whole_word", b"whole_word"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindTargetRequest: _TypeAlias = FindTargetRequest  # noqa: Y015
+
+@_typing.final
+class FindTargetResponse(_message.Message):
+    """What the cursor asks for. Apart from the target, each field is one of CompleteRequest's."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TARGET_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    CHORDS_FIELD_NUMBER: _builtins.int
+    MY_WORDS_FIELD_NUMBER: _builtins.int
+    TWIN_FIELD_NUMBER: _builtins.int
+    before: _builtins.str
+    """The stanza's earlier lines, and at least four if the song has them."""
+    after: _builtins.str
+    """The stanza's later lines."""
+    chords: _builtins.str
+    """The chords in the row, or over it."""
+    my_words: _builtins.str
+    """The names in the other rows, and the words there that the model does not offer."""
+    twin: _builtins.str
+    """For fit_line: the line at the same place in the first stanza of the same kind, if any."""
+    @_builtins.property
+    def target(self) -> Global___Target:
+        """Absent where nothing is sung: in a chord or a label, or on a row of them."""
+
+    def __init__(
+        self,
+        *,
+        target: Global___Target | None = ...,
+        before: _builtins.str = ...,
+        after: _builtins.str = ...,
+        chords: _builtins.str = ...,
+        my_words: _builtins.str = ...,
+        twin: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "chords", b"chords", "my_words", b"my_words", "target", b"target", "twin", b"twin"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindTargetResponse: _TypeAlias = FindTargetResponse  # noqa: Y015
+
+@_typing.final
+class Target(_message.Message):
+    """The place in a row where a chosen word goes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    LEFT_FIELD_NUMBER: _builtins.int
+    TYPED_FIELD_NUMBER: _builtins.int
+    RIGHT_FIELD_NUMBER: _builtins.int
+    STARTS_WITH_FIELD_NUMBER: _builtins.int
+    ENDS_WITH_FIELD_NUMBER: _builtins.int
+    CHORDS_FIELD_NUMBER: _builtins.int
+    LINE_FIELD_NUMBER: _builtins.int
+    PHRASE_LINE_FIELD_NUMBER: _builtins.int
+    BLANK_FIELD_NUMBER: _builtins.int
+    UNFINISHED_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """"blank", "replacement" or "next"."""
+    start: _builtins.int
+    """Where the text that gives way to the word starts, in code points."""
+    end: _builtins.int
+    """Where it ends."""
+    left: _builtins.str
+    """The sung text before it, without chords or labels."""
+    typed: _builtins.str
+    """The sung text in it."""
+    right: _builtins.str
+    """The sung text after it."""
+    starts_with: _builtins.str
+    """The letters that the writer has typed of the word."""
+    ends_with: _builtins.str
+    """The letters after a blank, as in "___ing". They stay in the row."""
+    line: _builtins.str
+    """The line to complete."""
+    phrase_line: _builtins.str
+    """The same for phrases. It is empty where only a word can stand."""
+    blank: _builtins.int
+    """Which of that line's blanks is the target, from 0."""
+    unfinished: _builtins.bool
+    """Whether the line goes on after the word, so that a space should follow it."""
+    @_builtins.property
+    def chords(self) -> _containers.RepeatedCompositeFieldContainer[Global___TargetChord]:
+        """The chords inside the target, which an editor should put back."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        left: _builtins.str = ...,
+        typed: _builtins.str = ...,
+        right: _builtins.str = ...,
+        starts_with: _builtins.str = ...,
+        ends_with: _builtins.str = ...,
+        chords: _abc.Iterable[Global___TargetChord] | None = ...,
+        line: _builtins.str = ...,
+        phrase_line: _builtins.str = ...,
+        blank: _builtins.int = ...,
+        unfinished: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blank", b"blank", "chords", b"chords", "end", b"end", "ends_with", b"ends_with", "kind", b"kind", "left", b"left", "line", b"line", "phrase_line", b"phrase_line", "right", b"right", "start", b"start", "starts_with", b"starts_with", "typed", b"typed", "unfinished", b"unfinished"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Target: _TypeAlias = Target  # noqa: Y015
+
+@_typing.final
+class TargetChord(_message.Message):
+    """A chord, or a remark in brackets, inside a target."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """As it is written, with its brackets."""
+    offset: _builtins.int
+    """Where it stands in the target's typed text, in code points."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        offset: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["offset", b"offset", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TargetChord: _TypeAlias = TargetChord  # noqa: Y015
+
+@_typing.final
 class FindRhymesRequest(_message.Message):
     """What to find the rhymes of."""
 
@@ -769,19 +955,23 @@ class AnalyzeSheetRequest(_message.Message):
 
     TEXT_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
+    AS_CHORDPRO_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Chords over lyrics, ChordPro, OnSong, LRC or plain lyrics. At most 500,000 characters."""
     key: _builtins.str
     """Overrides the key that the sheet states or implies."""
+    as_chordpro: _builtins.bool
+    """Whether to give the text as ChordPro too."""
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         key: _builtins.str | None = ...,
+        as_chordpro: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "key", b"key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "key", b"key", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "as_chordpro", b"as_chordpro", "key", b"key", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
     _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
@@ -796,6 +986,9 @@ class AnalyzeSheetResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SHEETS_FIELD_NUMBER: _builtins.int
+    CHORDPRO_FIELD_NUMBER: _builtins.int
+    chordpro: _builtins.str
+    """If it was asked for: the text, with its rows of chords moved into brackets."""
     @_builtins.property
     def sheets(self) -> _containers.RepeatedCompositeFieldContainer[Global___Sheet]:
         """One for each song in the text."""
@@ -804,12 +997,15 @@ class AnalyzeSheetResponse(_message.Message):
         self,
         *,
         sheets: _abc.Iterable[Global___Sheet] | None = ...,
+        chordpro: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_chordpro", b"_chordpro", "chordpro", b"chordpro"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["sheets", b"sheets"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_chordpro", b"_chordpro", "chordpro", b"chordpro", "sheets", b"sheets"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__chordpro: _TypeAlias = _typing.Literal["chordpro"]  # noqa: Y015
+    _WhichOneofArgType__chordpro: _TypeAlias = _typing.Literal["_chordpro", b"_chordpro"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__chordpro) -> _WhichOneofReturnType__chordpro | None: ...
 
 Global___AnalyzeSheetResponse: _TypeAlias = AnalyzeSheetResponse  # noqa: Y015
 

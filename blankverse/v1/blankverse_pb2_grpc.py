@@ -49,6 +49,11 @@ class BlankverseStub:
                 request_serializer=blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteRequest.SerializeToString,
                 response_deserializer=blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteResponse.FromString,
                 _registered_method=True)
+        self.FindTarget = channel.unary_unary(
+                '/blankverse.v1.Blankverse/FindTarget',
+                request_serializer=blankverse_dot_v1_dot_blankverse__pb2.FindTargetRequest.SerializeToString,
+                response_deserializer=blankverse_dot_v1_dot_blankverse__pb2.FindTargetResponse.FromString,
+                _registered_method=True)
         self.FindRhymes = channel.unary_unary(
                 '/blankverse.v1.Blankverse/FindRhymes',
                 request_serializer=blankverse_dot_v1_dot_blankverse__pb2.FindRhymesRequest.SerializeToString,
@@ -103,6 +108,13 @@ class BlankverseServicer:
 
     def BatchComplete(self, request, context):
         """Completes several lines with one model. A bad request fails alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindTarget(self, request, context):
+        """Tells an editor what its cursor asks for, and how to ask Complete for it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -169,6 +181,11 @@ def add_BlankverseServicer_to_server(servicer, server):
                     servicer.BatchComplete,
                     request_deserializer=blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteRequest.FromString,
                     response_serializer=blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteResponse.SerializeToString,
+            ),
+            'FindTarget': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindTarget,
+                    request_deserializer=blankverse_dot_v1_dot_blankverse__pb2.FindTargetRequest.FromString,
+                    response_serializer=blankverse_dot_v1_dot_blankverse__pb2.FindTargetResponse.SerializeToString,
             ),
             'FindRhymes': grpc.unary_unary_rpc_method_handler(
                     servicer.FindRhymes,
@@ -265,6 +282,33 @@ class Blankverse:
             '/blankverse.v1.Blankverse/BatchComplete',
             blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteRequest.SerializeToString,
             blankverse_dot_v1_dot_blankverse__pb2.BatchCompleteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindTarget(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/blankverse.v1.Blankverse/FindTarget',
+            blankverse_dot_v1_dot_blankverse__pb2.FindTargetRequest.SerializeToString,
+            blankverse_dot_v1_dot_blankverse__pb2.FindTargetResponse.FromString,
             options,
             channel_credentials,
             insecure,

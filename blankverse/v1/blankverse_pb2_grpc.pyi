@@ -25,6 +25,8 @@ class BlankverseStub:
     """Offers words for each blank of a line, or for its end if it has none."""
     BatchComplete: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.BatchCompleteRequest, _blankverse_pb2.BatchCompleteResponse]
     """Completes several lines with one model. A bad request fails alone."""
+    FindTarget: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.FindTargetRequest, _blankverse_pb2.FindTargetResponse]
+    """Tells an editor what its cursor asks for, and how to ask Complete for it."""
     FindRhymes: _grpc.UnaryUnaryMultiCallable[_blankverse_pb2.FindRhymesRequest, _blankverse_pb2.Rhymes]
     """Lists a word's rhymes by kind and syllables, with no line."""
     UploadSong: _grpc.StreamUnaryMultiCallable[_blankverse_pb2.UploadSongRequest, _blankverse_pb2.Song]
@@ -63,6 +65,14 @@ class BlankverseServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _blankverse_pb2.BatchCompleteResponse:
         """Completes several lines with one model. A bad request fails alone."""
+
+    @_abc_1.abstractmethod
+    def FindTarget(
+        self,
+        request: _blankverse_pb2.FindTargetRequest,
+        context: _grpc.ServicerContext,
+    ) -> _blankverse_pb2.FindTargetResponse:
+        """Tells an editor what its cursor asks for, and how to ask Complete for it."""
 
     @_abc_1.abstractmethod
     def FindRhymes(

@@ -2,6 +2,8 @@
 
 The GIL runs one thread at a time anyway. But if every call competes for the GIL, the thread that
 accepts gRPC calls starves, and an excess call waits for seconds only to be refused.
+
+Phrases take ten times as long as words, so they have a lock of their own, and no word waits.
 """
 
 import threading
@@ -9,27 +11,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_lock = threading.Lock()
-_is_held = ContextVar("is_held", default=False)
+_for_words, _for_phrases = threading.Lock(), threading.Lock()
+_held: ContextVar["threading.Lock | None"] = ContextVar("held", default=None)
 
 
 @contextmanager
-def held() -> Iterator[None]:
-    with _lock:
-        token = _is_held.set(True)
+def held(for_phrases: bool = False) -> Iterator[None]:
+    with (lock := _for_phrases if for_phrases else _for_words):
+        token = _held.set(lock)
         try:
             yield
         finally:
-            _is_held.reset(token)
+            _held.reset(token)
 
 
 @contextmanager
 def released() -> Iterator[None]:
-    """Outside a call, as when a model is warmed, the lock is not held."""
-    if is_held := _is_held.get():
-        _lock.release()
+    """Outside a call, as when a model is warmed, no lock is held."""
+    if lock := _held.get():
+        lock.release()
     try:
         yield
     finally:
-        if is_held:
-            _lock.acquire()
+        if lock:
+            lock.acquire()

@@ -12,9 +12,10 @@ from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import Softmax
 from blankverse.request import Request, Section, SongId
 from blankverse.rpc import status, wire
+from blankverse.text.chordpro import with_inline_chords
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services import deadline
-from blankverse_services.gateway import compute_lock
+from blankverse_services.gateway import compute_lock, targets
 from blankverse_services.gateway.models import Models
 from blankverse_services.retry import poll
 from blankverse_services.songs.store import SongState, SongStore
@@ -37,7 +38,7 @@ class Handlers:
         self._max_megabytes = max_megabytes
 
     def Complete(self, message: api.CompleteRequest) -> api.CompleteResponse:
-        with self._models.pinned() as completer:
+        with self._models.pinned(message.phrases) as completer:
             return wire.completion_message(completer.answer(wire.read_request(message)))
 
     def BatchComplete(self, message: api.BatchCompleteRequest) -> api.BatchCompleteResponse:
@@ -48,7 +49,7 @@ class Handlers:
         good = [request for request in requests if isinstance(request, Request)]
         if sum(map(wire.batch_share, good)) > wire.MAX_BATCH_BLANKS:
             raise too_many
-        with self._models.pinned() as completer:
+        with self._models.pinned(any(request.phrases for request in good)) as completer:
             replies = [
                 reply
                 for first in range(0, len(requests), _LINES_AT_ONCE)
@@ -61,6 +62,10 @@ class Handlers:
             else:
                 response.results.add(completion=wire.completion_message(reply))
         return response
+
+    def FindTarget(self, message: api.FindTargetRequest) -> api.FindTargetResponse:
+        with self._models.pinned() as completer:
+            return targets.answer(message, completer.bundle.words)
 
     def FindRhymes(self, message: api.FindRhymesRequest) -> api.Rhymes:
         options = wire.given_fields(message)
@@ -107,7 +112,8 @@ class Handlers:
         # A songbook takes seconds, for which no other call should wait.
         with self._models.pinned() as completer, compute_lock.released():
             sheets = completer.analyze_sheet(message.text, key=message.key or None)
-        return api.AnalyzeSheetResponse(sheets=msgspec.to_builtins(sheets))
+            chordpro = with_inline_chords(message.text) if message.as_chordpro else None
+        return api.AnalyzeSheetResponse(sheets=msgspec.to_builtins(sheets), chordpro=chordpro)
 
     def FindNeighbours(self, message: api.FindNeighboursRequest) -> api.Neighbours:
         options = wire.given_fields(message)

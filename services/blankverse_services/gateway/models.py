@@ -32,13 +32,13 @@ class Models:
         return self._current.bundle.fingerprint if self._current else None
 
     @contextmanager
-    def pinned(self) -> Iterator[Completer]:
+    def pinned(self, for_phrases: bool = False) -> Iterator[Completer]:
         with self._lock:
             if (completer := self._current) is None:
                 raise UnavailableError("No model is in service yet. Try again in a few seconds.")
             self._calls[completer] += 1
         try:
-            with compute_lock.held():
+            with compute_lock.held(for_phrases):
                 yield completer
         finally:
             with self._lock:

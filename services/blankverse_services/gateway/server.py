@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ from blankverse_services.songs.store import MemorySongs, SongStore
 log = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 0.5
+_SWITCH_SECONDS = 0.0003
+"""While phrases are searched, a call for words waits this long for the GIL at each numpy call."""
 
 
 class Servers(NamedTuple):
@@ -33,6 +36,7 @@ class Servers(NamedTuple):
 
 @contextmanager
 def embedded(config: Config, bundle: Bundle, *, warm: bool = False) -> Iterator[Servers]:
+    sys.setswitchinterval(_SWITCH_SECONDS)
     models, songs = Models(), MemorySongs()
     completer = timed_completer(bundle, local_backends(bundle), songs)
     if warm:

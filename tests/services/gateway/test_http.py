@@ -33,6 +33,17 @@ def test_a_song_is_uploaded_and_steers_the_words(port, shipped, clips):
     assert [s["word"] for s in reply["blanks"][1]["suggestions"]] == expected.blanks[1].words
 
 
+def test_a_cursors_target_gives_a_request_that_completes(port):
+    text = "Zendaya was waiting\nAm    F\nThe fire in my heart\nIs out"
+    _, found = post(port, "FindTarget", {"text": text, "row": 2, "start": 6, "end": 6})
+    target, _ = found.pop("target"), found.pop("twin")
+    around = {"before": "Zendaya was waiting", "after": "Is out", "chords": "Am F"}
+    assert (found, target["start"], target["end"]) == (around | {"my_words": "Zendaya"}, 4, 8)
+    (blank,) = post(port, "Complete", {"line": target["line"], **found})[1]["blanks"]
+    assert "flame" in [each["word"] for each in blank["suggestions"]]
+    assert "target" not in post(port, "FindTarget", {"text": text, "row": 1})[1]
+
+
 def test_sung_rhymes_and_phrases_are_the_embedded_modes(port, shipped):
     options = {"sung_rhyme": "day", "fit_line": "The sun goes down behind the hill"}
     for line, more in (("And I will never fade ___", {}), ("And I will ___", {"phrases": True})):
@@ -54,10 +65,15 @@ def test_sung_rhymes_and_phrases_are_the_embedded_modes(port, shipped):
         ("Complete", [1], 400, "BAD_REQUEST"),
         ("Complete", b"\xff{", 400, "BAD_REQUEST"),
         ("Complete", b"[" * 10**5, 400, "BAD_REQUEST"),
+        ("FindTarget", {"text": "one\ntwo", "row": 2}, 400, "BAD_REQUEST"),
+        ("FindTarget", {"text": "one", "row": -1}, 400, "BAD_REQUEST"),
+        ("FindTarget", {"text": "one", "start": 2, "end": 1}, 400, "BAD_REQUEST"),
+        ("FindTarget", {"text": "one", "end": 4}, 400, "BAD_REQUEST"),
+        ("FindTarget", {"text": "la " * 700}, 400, "BAD_REQUEST"),
         ("GetSong", {"id": "0" * 64}, 404, "SONG_NOT_FOUND"),
         ("__init__", {}, 404, "NOT_FOUND"),
     ],
-    ids=range(8),
+    ids=range(13),
 )
 def test_errors_have_a_status_and_a_reason(port, method, body, status, reason):
     found, reply = post(port, method, body)
