@@ -2,27 +2,31 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint install protos vendor train up down check-images check-install
+.PHONY: demo test test-tools lint install protos vendor train up down check-images check-install
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py build/demo
 
-test: lint
-	deploy/install-servers.sh --with-test-tools
+test: test-tools lint
+	npm --prefix web test
 	$(BIN)/pytest
 
-lint: install
+lint: install web/node_modules
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	npm --prefix web run check
+
+test-tools: install
+	deploy/install-servers.sh --with-test-tools
 
 install: .venv/.all
 
 protos: install
 	protos/generate.sh .
 
-vendor:
-	cd web && npm ci && npm run build
+vendor: web/node_modules
+	npm --prefix web run build
 
 up: install
 	deploy/install-servers.sh
@@ -50,6 +54,10 @@ train: install
 	$(BIN)/blankverse train $(SONGS) --from build/chords --epochs 0 \
 		--transformer distilbert/distilroberta-base --teacher FacebookAI/roberta-large \
 		--transformer-epochs 2.5 --out model_store/english --overwrite
+
+web/node_modules: web/package-lock.json
+	npm --prefix web ci --no-audit --no-fund
+	@touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -18,8 +18,10 @@ _STOPWATCH = """() => {
   window.times = [];
   addEventListener("keydown", (event) => (window.pressed = event.timeStamp), true);
   const painted = () => times.push(performance.now() - pressed);
-  const observer = new MutationObserver(() => requestAnimationFrame(() => setTimeout(painted)));
-  observer.observe(document.getElementById("words"), { childList: true });
+  const results = document.getElementById("results");
+  const onChange = () =>
+    results.ariaBusy === "false" && requestAnimationFrame(() => setTimeout(painted));
+  new MutationObserver(onChange).observe(results, { attributeFilter: ["aria-busy"] });
 }"""
 
 
@@ -34,16 +36,23 @@ def main() -> None:
         print(f"gRPC, the draft's margin: {median_ms(client.analyze_sheet, [draft] * 9):.0f} ms")
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(servers.http.url)
+        for button in ("#close-guide", "#new-song"):
+            page.click(button)
         page.set_input_files("#audio-file", data / "music/folk_full_song.mp3")
         page.wait_for_selector("#favoured:has-text('♪')")
+        page.click(".cm-content")
         page.keyboard.insert_text(draft)
         page.wait_for_timeout(1000)
         page.evaluate(_STOPWATCH)
-        for _ in range(100):
-            page.keyboard.press("ArrowUp")
-            page.wait_for_timeout(120)
-        p50, p95 = np.percentile(page.evaluate("times"), [50, 95])
-        print(f"Key to painted list, with a song: p50 {p50:.0f} ms, p95 {p95:.0f} ms")
+        typed = [key for line in lines[200:206] for key in f"\n{line.replace('___', 'night')}"]
+        for name, keys in {"typing": typed, "the up arrow": ["ArrowUp"] * 100}.items():
+            page.evaluate("times = []")
+            for key in keys:
+                (page.keyboard.type if len(key) == 1 else page.keyboard.press)(key)
+                # After each word there is a pause, long enough for phrases to be asked for.
+                page.wait_for_timeout(350 if key == " " else 150)
+            p50, p95 = np.percentile(page.evaluate("times"), [50, 95])
+            print(f"Key to painted list, {name}: p50 {p50:.0f} ms, p95 {p95:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -1,16 +1,20 @@
 #!/bin/sh
-# Installs whichever of the stack's servers are missing. The tests also use a browser and two tools.
+# Installs whichever of the stack's servers are missing. The tests also use browsers and tools.
 set -eu
 
+# Each is a program, and then the Debian packages that provide it.
 wanted="redis-server:redis-server java:default-jre-headless prometheus:prometheus"
-[ "${1:-}" != --with-test-tools ] || wanted="$wanted chromium:chromium"
+if [ "${1:-}" = --with-test-tools ]; then
+    wanted="$wanted npm:npm chromium:chromium firefox-esr:firefox-esr Xvfb:xvfb
+        WebKitWebDriver:webkit2gtk-driver,gstreamer1.0-plugins-good,gstreamer1.0-plugins-bad"
+fi
 missing=
 for pair in $wanted; do
-    command -v "${pair%%:*}" >/dev/null || missing="$missing ${pair#*:}"
+    command -v "${pair%%:*}" >/dev/null || missing="$missing $(echo "${pair#*:}" | tr , ' ')"
 done
 if [ -n "$missing" ]; then
     if ! command -v apt-get >/dev/null; then
-        echo "Install Redis 7, Java 17, Prometheus and, for the tests, Chromium. Missing:$missing" >&2
+        echo "Install what these Debian packages hold:$missing" >&2
         exit 1
     fi
     sudo=$([ "$(id -u)" = 0 ] || echo sudo)
@@ -19,11 +23,11 @@ if [ -n "$missing" ]; then
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing
 fi
 
-if [ "${1:-}" = --with-test-tools ] && [ ! -x .venv/tools/bin/grpcurl ]; then
+if [ "${1:-}" = --with-test-tools ] && [ ! -x .venv/tools/bin/geckodriver ]; then
     if command -v micromamba >/dev/null; then
         micromamba create --quiet --yes --prefix "$PWD/.venv/tools" --channel conda-forge \
-            grpcurl docker-compose
+            docker-compose geckodriver grpcurl
     else
-        echo "Without micromamba, grpcurl and docker-compose are looked for on PATH." >&2
+        echo "Without micromamba, docker-compose, geckodriver and grpcurl must be on PATH." >&2
     fi
 fi

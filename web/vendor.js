@@ -1,4 +1,4 @@
-export { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
+export { defaultKeymap, history, historyKeymap, isolateHistory, undo } from "@codemirror/commands";
 export { EditorState, RangeSet, StateEffect, StateField, Transaction } from "@codemirror/state";
 export {
   Decoration,
@@ -13,3 +13,4 @@ export {
 export * as blobs from "idb-keyval";
 export { default as WaveSurfer } from "wavesurfer.js";
 export { default as Regions } from "wavesurfer.js/plugins/regions";
+export * as zip from "./zip.js";

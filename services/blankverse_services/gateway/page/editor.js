@@ -1,156 +1,150 @@
-// The song's text, and its margin.
+// The song's text.
 
-import { element } from "./dom.js";
-import { BLANK } from "./target.js";
+/** @import { SheetLine } from "./api.js" */
+/** @import { Desk } from "./desk.js" */
+import { byId, oneAtATime } from "./dom.js";
+import { linesIn, margin, setLines } from "./margin.js";
+import { ServerError, asFailure, call, server } from "./server.js";
 import * as cm from "./vendor.js";
 
-const FACES = { positive: "▲", negative: "▼", neutral: "·" };
+const MARGIN_DELAY_MS = 200;
+const MAX_ROW_CHARACTERS = 2000;
 
-class Margin extends cm.GutterMarker {
-  constructor(line) {
-    super();
-    this.line = line;
-  }
-
-  eq(other) {
-    return JSON.stringify(this.line) === JSON.stringify(other.line);
-  }
-
-  toDOM() {
-    const { emotion, confidence, syllables, rhyme, end_word: word } = this.line;
-    return element(
-      "div",
-      { className: "margin" },
-      element(
-        "span",
-        { className: emotion, title: `${emotion}, ${Math.round(100 * confidence)}% sure` },
-        FACES[emotion] ?? "",
-      ),
-      element("span", { title: `${syllables} syllables` }, syllables),
-      element("b", { title: word && `Rhyme with “${word}”` }, rhyme),
-    );
-  }
-}
-
-// What the server last said of each line. It moves with the text until the next answer comes.
-const setLines = cm.StateEffect.define();
-const margins = cm.StateField.define({
-  create: () => cm.RangeSet.empty,
-  update(markers, { changes, effects, newDoc }) {
-    const lines = effects.find((effect) => effect.is(setLines))?.value;
-    if (!lines) return markers.map(changes);
-    const sung = lines.filter((line) => line.text && line.row < newDoc.lines);
-    return cm.RangeSet.of(
-      sung.map((line) => new Margin(line).range(newDoc.line(line.row + 1).from)),
-    );
-  },
-});
-
-const marks = new cm.MatchDecorator({
-  regexp: new RegExp(`(${BLANK.source})|\\[[^\\][]*\\]`, "gi"),
+// This only colours the text. What a blank or a chord is, the server says.
+const tints = new cm.MatchDecorator({
+  regexp: /(_+)|\[[^\][]*\]/g,
   decoration: (match) => cm.Decoration.mark({ class: match[1] ? "blank" : "bracket" }),
 });
-const highlighting = cm.ViewPlugin.define(
+const tinting = cm.ViewPlugin.define(
   (view) => ({
-    decorations: marks.createDeco(view),
+    decorations: tints.createDeco(view),
     update(update) {
-      this.decorations = marks.updateDeco(update, this.decorations);
+      this.decorations = tints.updateDeco(update, this.decorations);
     },
   }),
   { decorations: (plugin) => plugin.decorations },
 );
 
-export class Editor {
-  #extensions;
+/** Fires `cursor` when the text or the selection changes, `key` when the song's key does, and
+ * `rhyme` for a click in the margin. */
+export class Editor extends EventTarget {
+  view = new cm.EditorView({ parent: byId("editor") });
+  /** The song's key, as the server found it. @type {string | undefined} */
+  key;
+  /** What the keys that are not the editor's own do. @type {Map<string, () => void>} */
+  keys = new Map();
+  #desk;
+  #songId = "";
+  #pause = 0;
 
-  constructor(parent, { onText, onCursor, onRhyme, keys }) {
-    const rhyme = (view, block, event) => {
-      event.preventDefault();
-      const word = this.lineAt(block.from)?.end_word;
-      if (word) onRhyme(word);
-      return true;
-    };
-    this.#extensions = [
-      cm.history(),
-      cm.keymap.of(Object.entries(keys).map(([key, run]) => ({ key, run: () => (run(), true) }))),
-      cm.keymap.of([...cm.historyKeymap, ...cm.defaultKeymap]),
-      cm.EditorView.lineWrapping,
-      cm.EditorView.contentAttributes.of({ "aria-label": "Lyrics" }),
-      cm.placeholder("The ___ in my heart"),
-      margins,
-      cm.gutter({
-        class: "margins",
-        markers: (view) => view.state.field(margins),
-        domEventHandlers: { mousedown: rhyme },
-      }),
-      highlighting,
-      // A dropped file is the page's to handle.
-      cm.EditorView.domEventHandlers({ drop: (event) => event.dataTransfer.files.length > 0 }),
-      cm.EditorView.updateListener.of((update) => {
-        const own = update.transactions.some(
-          (change) => change.docChanged && !change.annotation(cm.Transaction.remote),
-        );
-        if (update.docChanged) onText(own);
-        if (update.docChanged || update.selectionSet) onCursor();
-      }),
-    ];
-    this.view = new cm.EditorView({ parent });
+  /** @param {Desk} desk */
+  constructor(desk) {
+    super();
+    this.#desk = desk;
+    server.addEventListener("back", this.#analyze);
+    byId("undo").onmousedown = (event) => event.preventDefault(); // The keyboard stays open.
+    byId("undo").onclick = () => cm.undo(this.view);
   }
 
-  get text() {
-    return this.view.state.doc.toString();
+  /** Call this once the keys are set. */
+  start() {
+    this.#desk.watch(
+      ({ text }) => text,
+      ({ id, text }) => (id === this.#songId ? this.#follow(text) : this.#open(id, text)),
+    );
   }
 
-  /** Another song, with an undo history of its own. */
-  open(text) {
-    this.view.setState(cm.EditorState.create({ doc: text, extensions: this.#extensions }));
-    this.view.dispatch({ selection: { anchor: this.view.state.doc.length }, scrollIntoView: true });
+  /** The row in which the selection starts. */
+  get row() {
+    return this.view.state.doc.lineAt(this.view.state.selection.main.from);
   }
 
-  /** Takes in another tab's text as one small change, which keeps the cursor and the history. */
-  follow(text) {
-    const old = this.text;
-    let [from, to, end] = [0, old.length, text.length];
-    while (from < Math.min(to, end) && old[from] === text[from]) from++;
-    while (from < Math.min(to, end) && old[to - 1] === text[end - 1]) [to, end] = [to - 1, end - 1];
-    const annotations = [cm.Transaction.remote.of(true), cm.Transaction.addToHistory.of(false)];
-    if (old !== text)
-      this.view.dispatch({ changes: { from, to, insert: text.slice(from, end) }, annotations });
+  /** The end words of the sung lines above the cursor's, the nearest first. */
+  get endsAbove() {
+    const above = this.row.from ? linesIn(this.view.state, 0, this.row.from - 1) : [];
+    return [...new Set(above.reverse().flatMap((line) => line.end_word || []))];
   }
 
+  /** Whether the cursor's line could take two more syllables, and be no longer than the others. */
+  get hasRoom() {
+    const [own] = linesIn(this.view.state, this.row.from, this.row.to);
+    const others = linesIn(this.view.state).filter((line) => line !== own);
+    return others.length < 2 || others.some(({ syllables }) => syllables >= (own?.syllables ?? 0));
+  }
+
+  /** @param {number} from @param {number} to @param {string} insert */
   replace(from, to, insert) {
-    const selection = { anchor: from + insert.length };
-    const annotations = cm.isolateHistory.of("full");
     this.view.dispatch({
       changes: { from, to, insert },
-      selection,
-      annotations,
+      selection: { anchor: from + insert.length },
+      annotations: cm.isolateHistory.of("full"),
       scrollIntoView: true,
     });
     this.view.focus();
   }
 
-  annotate(lines) {
+  /** Another song, with an undo history of its own. @param {string} id @param {string} doc */
+  #open(id, doc) {
+    [this.#songId, this.key] = [id, undefined];
+    this.view.setState(cm.EditorState.create({ doc, extensions: this.#extensions() }));
+    this.view.dispatch({ selection: { anchor: this.view.state.doc.length }, scrollIntoView: true });
+    this.#analyze();
+  }
+
+  /** Takes in another tab's text as one small change, which keeps the cursor and the history.
+   * @param {string} text */
+  #follow(text) {
+    const old = this.view.state.doc.toString();
+    if (old === text) return;
+    let [from, to, end] = [0, old.length, text.length];
+    while (from < Math.min(to, end) && old[from] === text[from]) from++;
+    while (from < Math.min(to, end) && old[to - 1] === text[end - 1]) [to, end] = [to - 1, end - 1];
+    const annotations = [cm.Transaction.remote.of(true), cm.Transaction.addToHistory.of(false)];
+    this.view.dispatch({ changes: { from, to, insert: text.slice(from, end) }, annotations });
+  }
+
+  #extensions() {
+    const own = [...this.keys].map(([key, run]) => ({ key, run: () => (run(), true) }));
+    return [
+      cm.history(),
+      cm.keymap.of([...own, ...cm.historyKeymap, ...cm.defaultKeymap]),
+      cm.EditorView.lineWrapping,
+      cm.EditorView.contentAttributes.of({ "aria-label": "Lyrics", autocapitalize: "sentences" }),
+      cm.placeholder("Write a line. Type ___ where you want a word."),
+      margin((detail) => this.dispatchEvent(new CustomEvent("rhyme", { detail }))),
+      tinting,
+      // A dropped file is the page's to handle.
+      cm.EditorView.domEventHandlers({ drop: (event) => !!event.dataTransfer?.files.length }),
+      cm.EditorView.updateListener.of(({ docChanged, selectionSet, transactions, state }) => {
+        if (transactions.some((each) => each.docChanged && !each.annotation(cm.Transaction.remote)))
+          this.#desk.change(() => ({ text: state.doc.toString() }), this.#songId);
+        if (docChanged) {
+          clearTimeout(this.#pause);
+          this.#pause = setTimeout(this.#analyze, MARGIN_DELAY_MS);
+        }
+        if (docChanged || selectionSet) this.dispatchEvent(new Event("cursor"));
+      }),
+    ];
+  }
+
+  #analyze = oneAtATime(async () => {
+    const { doc } = this.view.state;
+    // The server would refuse an overlong row, and would count a rare line break as a new row.
+    const rows = [...doc.iterLines()].map((row) =>
+      row.length > MAX_ROW_CHARACTERS ? "" : row.replace(/(?!\t)[\p{Cc}\p{Zl}\p{Zp}]/gu, " "),
+    );
+    const text = rows.join("\n");
+    const reply = text.trim() ? await call("AnalyzeSheet", { text }).catch(asFailure) : null;
+    if (doc !== this.view.state.doc) return;
+    if (reply instanceof ServerError && reply.reason !== "BAD_REQUEST") return;
+    const sheets = reply && "sheets" in reply ? reply.sheets : [];
+    const lines = sheets.flatMap((sheet) => sheet.lines);
     this.view.dispatch({ effects: setLines.of(lines) });
-    const chordsAbove = (line) =>
-      line.text && line.chords.length && !this.view.state.doc.line(line.row + 1).text.includes("[");
-    this.view.dom.parentElement.classList.toggle("aligned", lines.some(chordsAbove));
-  }
-
-  lineAt(position) {
-    const { from, to } = this.view.state.doc.lineAt(position);
-    const markers = this.view.state.field(margins).iter(from);
-    return markers.value && markers.from <= to ? markers.value.line : null;
-  }
-
-  /** The sung lines above the cursor's, nearest first. */
-  linesAbove() {
-    const { doc, selection } = this.view.state;
-    const lines = [];
-    const top = doc.lineAt(selection.main.head).from;
-    this.view.state
-      .field(margins)
-      .between(0, top, (from, to, { line }) => void (from < top && lines.push(line)));
-    return lines.reverse();
-  }
+    const hasChordsAbove = (/** @type {SheetLine} */ { text: words, chords, row }) =>
+      words && chords.length && !rows[row].includes("[");
+    byId("editor").classList.toggle("aligned", lines.some(hasChordsAbove));
+    if (this.key === sheets[0]?.key) return;
+    this.key = sheets[0]?.key;
+    this.dispatchEvent(new Event("key"));
+  });
 }

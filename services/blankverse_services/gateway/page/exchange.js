@@ -1,106 +1,137 @@
-// Songs to and from files: plain text, and ChordPro.
+// Exporting and importing. Each says what it did, and what it left out.
 
-import { element } from "./dom.js";
-import { call } from "./server.js";
+/** @import { Song } from "./record.js" */
+/** @typedef {{ added: Song[], skipped: Song[], problems: string[] }} Outcome */
+import { backUp, readBackup, safeName, unzipped, zipped } from "./backup.js";
+import { counted, download } from "./dom.js";
+import { report } from "./notices.js";
+import { newId, titleOf } from "./record.js";
+import { asChordPro, readSheets, trimmed, withInlineChords } from "./sheets.js";
+import * as storage from "./storage.js";
 
-const MAX_IMPORT_BYTES = 2e6;
-const HEADING = /^=== (.*) ===$/m;
-const OWN_DIRECTIVE = /^\{(?:(title|t)|meta: ?(shortlist|theme))[: ]\s*(.*)\}[ \t]*\n?/gim;
-const oneLine = (text) => text.replace(/[\r\n]+/g, " ");
+const MAX_TEXT_BYTES = 2e6;
+const MAX_FILES = 2000;
+const NAMED_SONGS = 5;
+const COPY = " (from backup)";
+const TEXT_SUFFIX = /\.(txt|cho|crd|chord|chopro|chordpro|pro|onsong|e?lrc|srt|vtt|sbv)$/i;
+const OMITTED = { txt: "the audio, the pins and the settings", cho: "the audio and the settings" };
 
+/** Whether a dropped file is one to import, and not audio. @param {File} file */
+export const holdsSongs = ({ name, type }) =>
+  type.startsWith("text/") || TEXT_SUFFIX.test(name) || /\.(zip|rtf)$/i.test(name);
+
+/** @param {string} message */
+function tell(message) {
+  report("exchange");
+  report("exchange", message);
+}
+
+export async function exportBackup() {
+  const songs = storage.all();
+  const { file, missing } = await backUp(songs);
+  download(file, `Blankverse backup ${new Date().toLocaleDateString("sv")}.zip`);
+  const lost = missing.length ? ` This browser no longer has ${missing.join(", ")}.` : "";
+  tell(`The backup holds ${counted(songs.length, "song")}, with all audio and settings.${lost}`);
+}
+
+/** Several songs go into a ZIP file, so no row of theirs can be taken for a separator.
+ * @param {Song[]} songs @param {"txt" | "cho"} kind */
 export async function exportSongs(songs, kind) {
-  const parts =
-    kind === "cho"
-      ? await Promise.all(songs.map(asChordPro))
-      : songs.map((song) => asText(song, songs.length > 1));
-  const name = songs.length > 1 ? "Blankverse songs" : songs[0].name || "Untitled";
-  const file = new Blob([parts.join(kind === "cho" ? "\n{new_song}\n" : "\n\n"), "\n"], {
-    type: "application/octet-stream",
-  });
-  const href = URL.createObjectURL(file);
-  element("a", { href, download: `${name}.${kind}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60000);
+  /** @type {Map<string, [string, Blob]>} */
+  const files = new Map();
+  for (const song of songs) {
+    const stem = safeName(titleOf(song));
+    let name = `${stem}.${kind}`;
+    for (let copy = 2; files.has(name.toLowerCase()); copy++) name = `${stem} (${copy}).${kind}`;
+    const text = kind === "cho" ? await asChordPro(song) : song.text;
+    files.set(name.toLowerCase(), [name, new Blob([text.trimEnd(), "\n"])]);
+  }
+  const [[name, only]] = files.values();
+  if (files.size > 1) download(await zipped(files.values()), "Blankverse songs.zip");
+  else download(only, name);
+  tell(`That export leaves out ${OMITTED[kind]}. More > Back up keeps everything.`);
 }
 
-const asText = (song, headed) =>
-  (headed ? `=== ${oneLine(song.name)} ===\n` : "") + song.text.trimEnd();
-
-async function asChordPro(song) {
-  const fields = {
-    "title:": song.name,
-    "meta: theme": song.theme,
-    "meta: shortlist": song.shortlist.join(", "),
-  };
-  const head = Object.entries(fields).filter(([, value]) => value);
-  const rows = song.text.trimEnd().split("\n");
-  // Without the server, chords stay above their words, which is still ChordPro.
-  const { sheets } = await call("AnalyzeSheet", { text: song.text }).catch(() => ({ sheets: [] }));
-  for (const { text, chords, row } of sheets.flatMap((sheet) => sheet.lines)) {
-    if (!chords.length || rows[row].includes("[")) continue;
-    const above = text ? rows.findLastIndex((other, number) => number < row && other?.trim()) : row;
-    const tokens = [...rows[above].matchAll(/\S+/g)];
-    if (!text)
-      rows[row] = rows[row].replace(/[^\s|]+/g, (token) =>
-        chords.includes(token) ? `[${token}]` : token,
-      );
+/** It never changes or doubles a song that is here. @param {File[]} files */
+export async function importFiles(files) {
+  /** @type {Outcome} */
+  const outcome = { added: [], skipped: [], problems: [] };
+  for (const file of files) {
+    const isZip = (await file.slice(0, 4).text()) === "PK\x03\x04";
+    if (!isZip) await importText(file.name, file.size, async () => file, outcome);
     else
-      [rows[above], rows[row]] = [null, tokens.reduceRight(inlined.bind(null, chords), rows[row])];
+      await importZip(file, outcome).catch(() =>
+        outcome.problems.push(
+          `Cannot import ${file.name}. It is damaged, or from a newer Blankverse.`,
+        ),
+      );
   }
-  return [
-    ...head.map(([name, value]) => `{${name} ${oneLine(value)}}`),
-    ...rows.filter((row) => row !== null),
-  ].join("\n");
+  const { added, skipped, problems } = outcome;
+  const parts = [
+    added.length > 0 && `Added ${named(added)}.`,
+    skipped.length > 0 && `Skipped what is already here, ${named(skipped)}.`,
+    ...problems.slice(0, NAMED_SONGS),
+    problems.length > NAMED_SONGS &&
+      `${counted(problems.length - NAMED_SONGS, "other file")} could not be imported either.`,
+  ];
+  tell(parts.filter(Boolean).join(" "));
+  return added;
 }
 
-/** What stands among the chords without being one, such as `x2`, is kept as an annotation. */
-function inlined(chords, words, { 0: token, index }) {
-  const bare = token.replace(/^[|(]+|[|,]+$/g, "");
-  const label = chords.includes(bare) ? bare : `*${token}`;
-  return `${words.slice(0, index).padEnd(index)}[${label}]${words.slice(index)}`;
+/** @param {Song[]} songs */
+function named(songs) {
+  const titles = songs.slice(0, NAMED_SONGS).map((song) => `“${titleOf(song)}”`);
+  const more = songs.length > NAMED_SONGS ? ", …" : "";
+  return `${counted(songs.length, "song")}: ${titles.join(", ")}${more}`;
 }
 
-/** The fields of each song in a file. */
-export async function importSongs(file) {
-  if (file.size > MAX_IMPORT_BYTES)
-    throw new Error(`${file.name} is over 2 MB, too large for lyrics.`);
-  const text = decoded(new Uint8Array(await file.arrayBuffer())).replace(/\r\n?/g, "\n");
-  if (text.includes("\0"))
-    throw new Error(`${file.name} is not text. Save it as .txt or ChordPro.`);
-  const [first, ...headed] = text.split(HEADING);
-  const songs = first.split(/^\{(?:new_song|ns)\}[ \t]*$/im).filter((part) => part.trim());
-  const named = songs.map((part) => withDirectives(part, file.name.replace(/\.\w+$/, "")));
-  for (let place = 0; place < headed.length; place += 2)
-    named.push({ name: headed[place], text: trimmed(headed[place + 1]) });
-  if (!named.length) throw new Error(`${file.name} is empty.`);
-  return named;
+/** @param {File} archive @param {Outcome} outcome */
+async function importZip(archive, outcome) {
+  const files = (await unzipped(archive)).filter(({ name }) => !/(^|\/)(\.|__MACOSX)/.test(name));
+  const backup = await readBackup(files);
+  if (backup) return importBackup(backup, outcome);
+  const texts = files.filter(({ name }) => TEXT_SUFFIX.test(name));
+  if (!texts.length || texts.length > MAX_FILES) {
+    const advice = texts.length
+      ? `It has over ${MAX_FILES} songs.`
+      : "Save the song as plain text or ChordPro.";
+    return void outcome.problems.push(`Cannot import ${archive.name}. ${advice}`);
+  }
+  for (const { name, size, read } of texts) await importText(name, size, read, outcome);
 }
 
-function withDirectives(part, name) {
-  const fields = {};
-  const text = part.replace(OWN_DIRECTIVE, (row, title, meta, value) => {
-    const field = title ? "name" : meta.toLowerCase();
-    if (field in fields) return row;
-    fields[field] = field === "shortlist" ? value.split(", ") : value;
-    return "";
-  });
-  return { name, ...fields, text: trimmed(text) };
+/** A song that has changed since the backup is kept, and the backup's is added beside it.
+ * @param {NonNullable<Awaited<ReturnType<typeof readBackup>>>} backup @param {Outcome} outcome */
+async function importBackup({ songs, restore }, outcome) {
+  const content = (/** @type {Song} */ { name, text, shortlist, takes, audio, options }) =>
+    JSON.stringify([name.replace(COPY, ""), text, shortlist, takes, audio, options]);
+  const here = new Set(storage.all().map(content));
+  for (const song of songs) {
+    await restore(song);
+    const copy = storage.has(song.id) ? { id: newId(), name: song.name + COPY } : {};
+    if (here.has(content(song))) outcome.skipped.push(song);
+    else outcome.added.push(storage.write({ ...song, ...copy }));
+  }
 }
 
-const trimmed = (text) => text.replace(/^\n+/, "").trimEnd();
-
-function decoded(bytes) {
-  const marked = { 0xfffe: "utf-16le", 0xfeff: "utf-16be" }[(bytes[0] << 8) | bytes[1]];
-  if (marked) return new TextDecoder(marked).decode(bytes);
-  // Row by row, as files that were joined can hold both UTF-8 and Windows-1252.
-  const [utf8, western] = [new TextDecoder("utf-8", { fatal: true }), new TextDecoder("latin1")];
-  let text = "";
-  for (let start = 0, end; start < bytes.length; start = end) {
-    end = bytes.indexOf(10, start) + 1 || bytes.length;
-    try {
-      text += utf8.decode(bytes.subarray(start, end));
-    } catch {
-      text += western.decode(bytes.subarray(start, end));
+/** @param {string} name @param {number} size @param {() => Promise<Blob>} read @param {Outcome} outcome */
+async function importText(name, size, read, outcome) {
+  try {
+    if (size > MAX_TEXT_BYTES) throw new Error("It is over 2 MB, too large for lyrics.");
+    const here = storage.all();
+    for (const song of await readSheets(await read(), name)) {
+      if (await isAmong(song, here)) outcome.skipped.push(song);
+      else outcome.added.push(storage.write(song));
     }
+  } catch (error) {
+    outcome.problems.push(`Cannot import ${name}. ${error instanceof Error ? error.message : ""}`);
   }
-  return text;
+}
+
+/** A song exported as ChordPro has its chords in other places. @param {Song} song @param {Song[]} here */
+async function isAmong({ name, text }, here) {
+  if (text && here.some((other) => trimmed(other.text) === text)) return true;
+  for (const other of here.filter((each) => each.name === name && text.includes("[")))
+    if (trimmed(await withInlineChords(other.text)) === text) return true;
+  return false;
 }

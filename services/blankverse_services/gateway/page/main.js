@@ -1,166 +1,98 @@
-// The desk: the open song, and what joins the editor, the words and the music to it.
+// Joins the views to the open song, and runs the menus at the top.
 
-import { byId, element, oneAtATime, report } from "./dom.js";
+import { Desk } from "./desk.js";
+import { byId, onFiles, setChoices } from "./dom.js";
 import { Editor } from "./editor.js";
-import { exportSongs, importSongs } from "./exchange.js";
-import { Music } from "./music.js";
-import { call, server } from "./server.js";
-import * as songs from "./songs.js";
+import { setUpGuide } from "./example.js";
+import { exportBackup, exportSongs, holdsSongs, importFiles } from "./exchange.js";
+import { keepForOffline } from "./offline.js";
+import { OptionsForm } from "./options.js";
+import { Player } from "./player.js";
+import { newSong, titleOf } from "./record.js";
+import { Recorder } from "./recorder.js";
+import { ServerError, asFailure, call, server } from "./server.js";
+import * as storage from "./storage.js";
+import { Styles } from "./styles.js";
+import { Takes } from "./takes.js";
 import { Words } from "./words.js";
 
-const MARGIN_DELAY_MS = 200;
-const OPEN_SONG = "blankverse.open";
-
-class Desk {
-  song = null;
-  key = null;
-  #pause = null;
-  words = new Words(this);
-  music = new Music(this);
-  editor = new Editor(byId("editor"), {
-    onText: (own) => {
-      if (own) this.change({ text: this.editor.text });
-      clearTimeout(this.#pause);
-      this.#pause = setTimeout(this.analyze, MARGIN_DELAY_MS);
-    },
-    onCursor: () => this.words.refresh(),
-    onRhyme: (word) => this.words.rhymeWith(word),
-    keys: {
-      "Alt-ArrowDown": () => this.words.move(1),
-      "Alt-ArrowUp": () => this.words.move(-1),
-      "Mod-Enter": () => this.words.insert(),
-      "Alt-p": () => this.words.pin(),
-      "Alt-r": () => this.words.rhymeWithEarlier(),
-      // What a Mac types for those two.
-      "Alt-π": () => this.words.pin(),
-      "Alt-®": () => this.words.rhymeWithEarlier(),
-    },
-  });
-
-  analyze = oneAtATime(async () => {
-    const { text } = this.editor;
-    if (!text.trim()) return this.editor.annotate([]);
-    const { sheets } = await call("AnalyzeSheet", { text }).catch((error) =>
-      error.reason === "BAD_REQUEST" ? { sheets: [] } : {},
-    );
-    if (!sheets || text !== this.editor.text) return;
-    this.key = sheets[0]?.key ?? null;
-    this.editor.annotate(sheets.flatMap((sheet) => sheet.lines));
-    this.words.refresh();
-  });
-
-  change(fields, song = this.song) {
-    const changed = songs.update(song, fields);
-    if (song.id === this.song.id) this.song = changed;
-    if ("name" in fields || "audio" in fields) this.listSongs();
-  }
-
-  open(song = songs.all()[0] ?? songs.create()) {
-    [this.song, this.key] = [song, null];
-    sessionStorage.setItem(OPEN_SONG, song.id);
-    this.editor.open(song.text);
-    this.show();
-    this.analyze();
-    this.editor.view.focus();
-  }
-
-  show() {
-    byId("name").value = this.song.name;
-    byId("request-options").theme.value = this.song.theme;
-    this.listSongs();
-    this.words.showShortlist();
-    this.music.refresh();
-  }
-
-  listSongs() {
-    const option = ({ id, name }) => element("option", { value: id }, name || "Untitled");
-    const all = songs.all();
-    byId("songs").replaceChildren(...all.map(option));
-    byId("songs").value = this.song.id;
-    const { blend } = byId("request-options");
-    const blended = blend.value;
-    blend.replaceChildren(
-      option({ id: "", name: "no other song" }),
-      ...all.filter((song) => song.audio && song.id !== this.song.id).map(option),
-    );
-    blend.selectedIndex = Math.max(
-      0,
-      [...blend.options].findIndex(({ value }) => value === blended),
-    );
-    document.title = this.song.name ? `${this.song.name} – Blankverse` : "Blankverse";
-  }
-
-  changedElsewhere(id) {
-    if (id !== this.song.id) return this.listSongs();
-    const [old, song] = [this.song, songs.read(id)];
-    if (!song) return this.open();
-    this.song = song;
-    this.editor.follow(song.text);
-    const rest = ({ text, changed, ...fields }) => JSON.stringify(fields);
-    if (rest(old) !== rest(song)) this.show();
-  }
-
-  async take(files) {
-    report("import");
-    for (const file of files) {
-      const isText =
-        file.type.startsWith("text/") ||
-        /\.(txt|cho|crd|chord|chopro|chordpro|pro|onsong|e?lrc|srt|vtt|sbv)$/i.test(file.name);
-      if (isText) await this.import(file);
-      else await this.music.use(file);
-    }
-  }
-
-  async import(file) {
-    try {
-      this.open((await importSongs(file)).map((fields) => songs.create(fields))[0]);
-    } catch (error) {
-      report("import", error.message);
-    }
-  }
-}
-
+const isFirstVisit = setUpGuide();
 const desk = new Desk();
-desk.open(songs.read(sessionStorage.getItem(OPEN_SONG)) ?? undefined);
-songs.onChangeElsewhere((id) => desk.changedElsewhere(id));
-server.addEventListener("back", () =>
-  [desk.analyze, desk.words.refresh, desk.music.refresh].forEach((again) => again()),
-);
+const editor = new Editor(desk);
+const takes = new Takes(desk);
+const [options, styles] = [new OptionsForm(desk), new Styles(desk)];
+new Player(desk, takes);
+new Recorder(desk, takes);
+new Words(desk, editor, takes);
+editor.start();
 
-byId("name").oninput = ({ target }) => desk.change({ name: target.value });
-byId("name").onkeydown = ({ key }) =>
-  void (key === "Enter" && setTimeout(() => desk.editor.view.focus()));
-byId("songs").onchange = ({ target }) => desk.open(songs.read(target.value) ?? undefined);
+const isNarrow = matchMedia("(max-width: 760px)").matches;
+for (const id of ["music", "tools"]) byId(id, HTMLDetailsElement).open = !isNarrow;
+if (isNarrow && isFirstVisit)
+  requestAnimationFrame(() => setTimeout(() => byId("desk").scrollTo(0, 0)));
+else editor.view.focus();
+
+async function describeModel() {
+  const model = await call("GetModel", {}).catch(asFailure);
+  if (model instanceof ServerError) return;
+  styles.known = model.styles;
+  if (model.default_surprise !== undefined) options.defaultSurprise = model.default_surprise;
+  keepForOffline();
+}
+describeModel();
+server.addEventListener("back", describeModel);
+
+const songs = byId("songs", HTMLSelectElement);
+const title = byId("name", HTMLInputElement);
+const choices = () => desk.songs.map((song) => [song.id, titleOf(song)]);
+desk.watch(choices, ({ id }) => setChoices(songs, choices(), id));
+desk.watch(
+  (song) => song.name,
+  (song) => {
+    if (title.value !== song.name) title.value = song.name;
+    document.title = song.name ? `${song.name} – Blankverse` : "Blankverse";
+  },
+);
+title.oninput = () => desk.change(() => ({ name: title.value }));
+title.addEventListener(
+  "keydown",
+  ({ key }) => key === "Enter" && setTimeout(() => editor.view.focus()),
+);
+songs.onchange = () => desk.open(songs.value);
 byId("new-song").onclick = () => {
-  desk.open(songs.create());
-  byId("name").focus();
+  desk.open(storage.write(newSong()).id);
+  title.focus();
 };
 byId("delete-song").onclick = () => {
-  if (!confirm(`Delete “${desk.song.name || "Untitled"}” and its audio for good?`)) return;
-  songs.remove(desk.song);
-  desk.open();
+  if (!confirm(`Delete “${titleOf(desk.song)}” and its audio for good?`)) return;
+  storage.remove(desk.song);
+  desk.open("");
 };
-byId("import").onclick = () => byId("import-file").click();
-byId("import-file").onchange = async ({ target }) => {
-  report("import");
-  for (const file of [...target.files]) await desk.import(file);
-  target.value = "";
-};
-for (const button of document.querySelectorAll("[data-export]")) {
-  button.onclick = () =>
-    exportSongs("all" in button.dataset ? songs.all() : [desk.song], button.dataset.export);
-}
-addEventListener(
-  "click",
-  ({ target }) => target.closest("#menu summary") || (byId("menu").open = false),
-);
-addEventListener("keydown", ({ key }) => key === "Escape" && (byId("menu").open = false));
 
-for (const name of ["dragover", "dragleave", "drop"]) {
-  addEventListener(name, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
+/** @param {File[]} files */
+async function importAndOpen(files) {
+  if (files.length) desk.open((await importFiles(files))[0]?.id ?? desk.song.id);
+}
+byId("import").onclick = () => byId("import-file").click();
+onFiles(byId("import-file", HTMLInputElement), importAndOpen);
+byId("back-up").onclick = exportBackup;
+for (const kind of /** @type {const} */ (["txt", "cho"])) {
+  byId(`export-${kind}`).onclick = () => exportSongs([desk.song], kind);
+  byId(`export-all-${kind}`).onclick = () => exportSongs(storage.all(), kind);
+}
+
+const menu = byId("menu", HTMLDetailsElement);
+addEventListener("click", ({ target }) => target === menu.firstElementChild || (menu.open = false));
+addEventListener("keydown", ({ key }) => key === "Escape" && (menu.open = false));
+
+for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
+  addEventListener(type, async (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    document.body.classList.toggle("dropping", name === "dragover");
-    if (name === "drop") desk.take([...event.dataTransfer.files]);
+    document.body.classList.toggle("dropping", type === "dragover");
+    const files = [...event.dataTransfer.files];
+    if (type !== "drop") return;
+    await importAndOpen(files.filter(holdsSongs));
+    for (const file of files) if (!holdsSongs(file)) takes.add(file);
   });
 }

@@ -1,41 +1,79 @@
 // The JSON API, and whether the server is there.
 
-import { byId, report } from "./dom.js";
+/** @import { Failure, Replies, Upload } from "./api.js" */
+import { byId } from "./dom.js";
+import { report } from "./notices.js";
 
 const RETRY_MS = 2000;
 const CALL_MS = 30000;
-let retry = null;
+const KEY = "blankverse.key";
+let retry = 0;
 
 /** Fires `back` when the server answers again, or has been given its key. */
 export const server = new EventTarget();
 
 export class ServerError extends Error {
-  constructor({ error, reason }) {
-    super(error);
+  /** @param {Failure} failure */
+  constructor({ message, reason }) {
+    super(message);
     this.reason = reason;
   }
 }
 
-export const call = (method, request) => post(method, JSON.stringify(request), CALL_MS);
-export const upload = (blob, onProgress) => post("UploadSong", blob, 0, onProgress);
+/**
+ * For `catch`: it gives a server's error as a value, and throws any other again.
+ * @param {unknown} error
+ */
+export function asFailure(error) {
+  if (error instanceof ServerError) return error;
+  throw error;
+}
 
-// fetch() cannot tell how far an upload has come.
+/**
+ * @template {keyof Replies} Method
+ * @param {Method} method
+ * @param {object} request
+ * @returns {Promise<Replies[Method]>}
+ */
+export const call = (method, request, timeout = CALL_MS) =>
+  post(method, JSON.stringify(request), timeout);
+
+/**
+ * Resolves once the server has accepted the audio.
+ * @param {Blob} blob
+ * @param {(share: number) => void} onProgress
+ */
+export async function upload(blob, onProgress) {
+  /** @type {Upload} */
+  let song = await post("UploadSong", blob, 0, onProgress);
+  while (song.state === "PENDING") song = await call("GetSong", { id: song.id, wait: "20s" });
+  if (song.failure) throw new ServerError(song.failure);
+  return song;
+}
+
+/**
+ * fetch() cannot tell how far an upload has come.
+ * @param {string} method
+ * @param {string | Blob} body
+ * @param {number} timeout
+ * @param {(share: number) => void} [onProgress]
+ * @returns {Promise<any>}
+ */
 function post(method, body, timeout, onProgress) {
   return new Promise((resolve, reject) => {
-    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    const request = new XMLHttpRequest();
     request.open("POST", `v1/${method}`);
+    request.responseType = "json";
     request.timeout = timeout;
-    const key = sessionStorage.getItem("blankverse.key");
+    const key = sessionStorage.getItem(KEY);
     if (key) request.setRequestHeader("authorization", `Bearer ${key}`);
     if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onloadend = () => {
       if (request.status === 200 && request.response) return resolve(request.response);
-      const failure = request.response?.reason
-        ? request.response
-        : { error: "", reason: "UNAVAILABLE" };
-      if (failure.reason === "UNAVAILABLE") wentDown();
-      if (failure.reason === "BAD_API_KEY") byId("key-form").hidden = false;
-      reject(new ServerError(failure));
+      const { error: message = "", reason = "UNAVAILABLE" } = request.response ?? {};
+      if (reason === "UNAVAILABLE") wentDown();
+      if (reason === "BAD_API_KEY") byId("key-form").hidden = false;
+      reject(new ServerError({ message, reason }));
     };
     request.send(body);
   });
@@ -46,13 +84,10 @@ function wentDown() {
     "server",
     "The server is not answering, so there are no new words for now. Keep writing: your song is saved.",
   );
-  retry ??= setTimeout(async () => {
-    retry = null;
-    try {
-      await call("Complete", { line: "___", n: 1 });
-    } catch (error) {
-      if (error.reason === "UNAVAILABLE") return;
-    }
+  retry ||= setTimeout(async () => {
+    retry = 0;
+    const reply = await call("Complete", { line: "___", n: 1 }).catch(asFailure);
+    if (reply instanceof ServerError && reply.reason === "UNAVAILABLE") return;
     report("server");
     server.dispatchEvent(new Event("back"));
   }, RETRY_MS);
@@ -60,7 +95,7 @@ function wentDown() {
 
 byId("key-form").onsubmit = (event) => {
   event.preventDefault();
-  sessionStorage.setItem("blankverse.key", byId("key").value.replace(/[^!-~]/g, ""));
+  sessionStorage.setItem(KEY, byId("key", HTMLInputElement).value.replace(/[^!-~]/g, ""));
   byId("key-form").hidden = true;
   server.dispatchEvent(new Event("back"));
 };

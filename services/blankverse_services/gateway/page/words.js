@@ -1,273 +1,250 @@
-// The list of suggestions, which follows the cursor, and the shortlist.
+// The list that follows the cursor. It belongs to the text and the cursor that it was asked for.
 
-import { byId, element, oneAtATime } from "./dom.js";
-import { call } from "./server.js";
-import { blankOf, fitted, targetIn } from "./target.js";
+/** @import { Target } from "./api.js" */
+/** @import { Desk } from "./desk.js" */
+/** @import { Editor } from "./editor.js" */
+/** @import { Request } from "./suggestions.js" */
+/** @import { Takes } from "./takes.js" */
+import { byId, oneAtATime } from "./dom.js";
+import { insertion } from "./insertion.js";
+import { List, item, showPins } from "./list.js";
+import { FILTER_NAMES, chip, problemWith } from "./options.js";
+import { ServerError, asFailure, call, server } from "./server.js";
+import { findPhrases, findWords, requestFor } from "./suggestions.js";
 
-const PAGE = 20;
-const EARLIER_LINES = 4;
-const FILTER_NAMES = {
-  syllables: "syllable count",
-  stress: "stress",
-  starts_with: "starting letters",
-  exclude: "words left out",
-};
+const PHRASE_DELAY_MS = 250;
+const PIN_WAIT_MS = 2000;
+const EARLIER_RHYMES = 8;
 
 export class Words {
-  #form = byId("request-options");
-  #shown = [];
-  #brought = new Set();
-  #chosen = 0;
+  #desk;
+  #editor;
+  #takes;
+  #actions = { insert: this.#insert.bind(this), pin: this.#pin.bind(this) };
+  #list = new List(this.#actions);
+  /** It is null from any change by the writer until the list for it has come.
+   * @type {{ target: Target, request: Request } | null} */
+  #current = null;
+  #asked = "";
   #pages = 1;
-  #asked = null;
-  #rhymeRow = null;
+  #phrasesFor = "";
+  #pause = 0;
+  /** A rhyme from the margin, or a line to fit, holds for one row and one insertion. */
+  #forRow = { row: 0, rhyme: "", fit_line: "" };
+  /** The row after a pick, or when a rhyme was asked for. Its words are whole until it changes. */
+  #finishedRow = "";
 
-  constructor(desk) {
-    this.desk = desk;
-    this.refresh = oneAtATime((isLatest) => this.#load(isLatest));
-    this.#form.oninput = ({ target }) => {
-      if (target.name === "theme") desk.change({ theme: target.value });
-      if (target.name === "rhyme_word") this.#rhymeRow = null;
-      if (target.name === "surprise") target.dataset.moved = "yes";
-      this.refresh();
-    };
-    this.#form.onsubmit = (event) => event.preventDefault();
+  /** @param {Desk} desk @param {Editor} editor @param {Takes} takes */
+  constructor(desk, editor, takes) {
+    this.#desk = desk;
+    this.#editor = editor;
+    this.#takes = takes;
+    editor.addEventListener("cursor", () => this.#refresh());
+    editor.addEventListener("rhyme", (event) =>
+      this.#rhymeWith(/** @type {CustomEvent} */ (event).detail),
+    );
+    editor.addEventListener("key", () => this.#reload());
+    takes.addEventListener("change", () => this.#reload());
+    server.addEventListener("back", () => this.#reload());
     byId("more").onclick = () => this.#nextPage();
-    byId("clear-filters").onclick = () => {
-      for (const name of ["rhyme_word", ...Object.keys(FILTER_NAMES)]) this.#form[name].value = "";
-      this.refresh();
-      desk.editor.view.focus();
-    };
-  }
-
-  /** A rhyme picked from the margin holds for the cursor's line only. */
-  rhymeWith(word) {
-    this.#form.rhyme_word.value = word;
-    this.#rhymeRow = this.#cursorLine().number;
-    this.refresh();
-  }
-
-  rhymeWithEarlier() {
-    const ends = [
-      ...new Set(
-        this.desk.editor
-          .linesAbove()
-          .map((line) => line.end_word)
-          .filter(Boolean),
-      ),
-    ];
-    this.rhymeWith(ends.slice(0, 8)[ends.indexOf(this.#form.rhyme_word.value) + 1] ?? "");
-  }
-
-  move(step) {
-    if (this.#chosen + step >= this.#shown.length && !byId("more").hidden) this.#nextPage();
-    this.#choose(Math.max(0, Math.min(this.#shown.length - 1, this.#chosen + step)));
-    byId("words").children[this.#chosen]?.scrollIntoView({ block: "nearest" });
-  }
-
-  insert(word = this.#shown[this.#chosen]?.word) {
-    if (!word) return;
-    const target = this.#target();
-    const { from } = this.#cursorLine();
-    if (this.#rhymeRow) this.#form.rhyme_word.value = "";
-    this.desk.editor.replace(from + target.from, from + target.to, fitted(word, target));
-  }
-
-  pin(word = this.#shown[this.#chosen]?.word) {
-    const { shortlist } = this.desk.song;
-    if (word)
-      this.desk.change({
-        shortlist: shortlist.includes(word)
-          ? shortlist.filter((w) => w !== word)
-          : [...shortlist, word],
-      });
-    this.showShortlist();
-  }
-
-  showShortlist() {
-    const { shortlist } = this.desk.song;
-    const hadFocus = byId("shortlist").contains(document.activeElement);
-    byId("shortlist").replaceChildren(...shortlist.map((word) => this.#item(word, "word")));
-    for (const pin of document.querySelectorAll(".pin")) {
-      const pinned = shortlist.includes(pin.value);
-      Object.assign(pin, { ariaPressed: pinned, textContent: pinned ? "★" : "☆" });
-    }
-    if (hadFocus) (byId("shortlist").querySelector(".pin") ?? this.desk.editor.view).focus();
-  }
-
-  #cursorLine() {
-    const { doc, selection } = this.desk.editor.view.state;
-    return doc.lineAt(selection.main.from);
-  }
-
-  #target() {
-    const { from, to } = this.desk.editor.view.state.selection.main;
-    const line = this.#cursorLine();
-    return targetIn(
-      line.text,
-      from - line.from,
-      Math.min(to, line.to) - line.from,
-      this.#form.rhyme_word.value.trim() !== "",
+    const insertChosen = () => this.#insert(this.#list.chosenWord);
+    editor.keys.set("Mod-Enter", insertChosen);
+    editor.keys.set("Alt-ArrowUp", () => this.#list.move(-1));
+    editor.keys.set("Alt-ArrowDown", () => this.#list.move(1) || this.#nextPage());
+    // A Mac types the second of each pair.
+    for (const key of ["Alt-p", "Alt-π"])
+      editor.keys.set(key, () => this.#pin(this.#list.chosenWord));
+    for (const key of ["Alt-r", "Alt-®"]) editor.keys.set(key, () => this.#rhymeWithEarlier());
+    desk.watch(
+      () => null,
+      () => this.#setForRow({ row: 0, rhyme: "", fit_line: "" }),
+    );
+    desk.watch(
+      ({ options }) => options.rhyme_word,
+      ({ options }) => (this.#finishedRow = options.rhyme_word.trim() && editor.row.text),
+    );
+    desk.watch(
+      ({ options }) => options,
+      () => this.#refresh(),
+    );
+    desk.watch(
+      ({ shortlist }) => shortlist,
+      () => this.#showShortlist(),
     );
   }
 
-  #request(target) {
-    const { editor, song, music, key } = this.desk;
-    const fields = Object.fromEntries(new FormData(this.#form));
-    const line = this.#cursorLine();
-    const above = editor.view.state.doc
-      .sliceString(Math.max(0, line.from - 2000), line.from)
-      .split("\n");
-    const sung = editor
-      .linesAbove()
-      .slice(0, EARLIER_LINES)
-      .reverse()
-      .map((each) => each.text);
-    return {
-      line: target.line,
-      before: (sung.length ? sung : above.slice(-EARLIER_LINES)).join("\n"),
-      // Chords in the line's own brackets travel with it.
-      chords: line.text.includes("[") ? "" : (editor.lineAt(line.from)?.chords.join(" ") ?? ""),
-      key,
-      theme: song.theme,
-      [fields.rhyme_kind]: fields.rhyme_word.trim(),
-      syllables: fields.syllables || null,
-      stress: fields.stress,
-      starts_with: target.prefix || fields.starts_with.trim(),
-      exclude: fields.exclude,
-      surprise: this.#form.surprise.dataset.moved ? fields.surprise : null,
-      music_strength: fields.music_strength,
-      explicit: "explicit" in fields,
-      ...music.requestFields,
-    };
+  #refresh() {
+    this.#current = null;
+    this.#reload();
+  }
+
+  /** For a change that the writer did not make. The old list can be used until the new one comes. */
+  #reload() {
+    clearTimeout(this.#pause);
+    byId("results").ariaBusy = "true";
+    this.#load();
   }
 
   #nextPage() {
+    if (byId("more").hidden) return;
     this.#pages += 1;
-    this.refresh();
+    this.#refresh();
   }
 
-  async #load(isLatest) {
-    if (this.#rhymeRow && this.#rhymeRow !== this.#cursorLine().number)
-      [this.#form.rhyme_word.value, this.#rhymeRow] = ["", null];
-    const target = this.#target();
-    const request = this.#request(target);
-    if (JSON.stringify(request) !== this.#asked)
-      [this.#asked, this.#pages] = [JSON.stringify(request), 1];
-    this.#describe(target, request);
-    request.n = Math.min(PAGE * this.#pages, 1000);
-    // The same request without music shows which words the music brought in.
-    const hasMusic = request.song_id || request.chords || /\[[A-G]/.test(request.line);
-    const requests = hasMusic ? [request, { ...request, music_strength: 0 }] : [request];
-    const { results } = await call("BatchComplete", { requests }).catch((error) => ({
-      results: [{ error }],
-    }));
+  /** @param {Partial<{ row: number, rhyme: string, fit_line: string }>} changed */
+  #setForRow(changed) {
+    this.#forRow = { ...this.#forRow, row: this.#editor.row.number, ...changed };
+    const { rhyme, fit_line: line } = this.#forRow;
+    const kind = FILTER_NAMES[this.#desk.song.options.rhyme_kind];
+    byId("row-filters").replaceChildren(
+      rhyme && chip(`${kind}: ${rhyme}`, () => this.#setForRow({ rhyme: "" })),
+      line && chip(`fit: ${line}`, () => this.#setForRow({ fit_line: "" })),
+    );
+    this.#refresh();
+  }
+
+  /** It is the line's end that rhymes, unless some words are selected. @param {string} rhyme */
+  #rhymeWith(rhyme) {
+    const { view, row } = this.#editor;
+    if (view.state.selection.main.empty) view.dispatch({ selection: { anchor: row.to } });
+    this.#finishedRow = row.text;
+    this.#setForRow({ rhyme });
+    view.focus();
+  }
+
+  #rhymeWithEarlier() {
+    const ends = this.#editor.endsAbove.slice(0, EARLIER_RHYMES);
+    this.#rhymeWith(ends[ends.indexOf(this.#forRow.rhyme) + 1] ?? "");
+  }
+
+  /** @param {number} [timeout] */
+  #findTarget(timeout) {
+    const { row, view } = this.#editor;
+    const { from, to } = view.state.selection.main;
+    const [start, end] = [from, to].map((at) => [...row.text.slice(0, at - row.from)].length);
+    const rhymes = !!(this.#forRow.rhyme || this.#desk.song.options.rhyme_word.trim());
+    const request = {
+      ...{ text: view.state.doc.toString(), row: row.number - 1, start, end },
+      ends_line: rhymes || !!this.#forRow.fit_line,
+      whole_word: row.text === this.#finishedRow,
+    };
+    return call("FindTarget", request, timeout);
+  }
+
+  #load = oneAtATime(async (isLatest) => {
+    const { row, rhyme, fit_line: line } = this.#forRow;
+    if ((rhyme || line) && row !== this.#editor.row.number)
+      return this.#setForRow({ rhyme: "", fit_line: "" });
+    const failure = await this.#loadWords(isLatest).catch(asFailure);
+    if (!failure || !isLatest()) return;
+    if (failure.reason === "SONG_NOT_FOUND") this.#takes.sendAgain();
+    else if (failure.reason === "BAD_REQUEST") this.#showNothing(failure.message);
+    else byId("note").textContent = failure.message;
+  });
+
+  /** @param {() => boolean} isLatest */
+  async #loadWords(isLatest) {
+    const { options } = this.#desk.song;
+    const problem = problemWith(options);
+    if (problem) return this.#showNothing(problem);
+    const found = await this.#findTarget();
     if (!isLatest()) return;
-    const [{ completion, error }, plain] = results;
-    byId("words").classList.toggle("stale", !completion);
-    if (error?.reason === "SONG_NOT_FOUND") return this.desk.music.sendAgain();
-    if (error) return void (byId("note").textContent = error.message);
-    const blank = blankOf(target, completion.blanks);
-    const without = plain?.completion ? blankOf(target, plain.completion.blanks) : blank;
-    this.#brought = new Set(blank.suggestions.map(({ word }) => word));
-    for (const { word } of without.suggestions) this.#brought.delete(word);
-    this.#show(blank, completion.unknown, request.n);
+    const { target, twin } = found;
+    if (!target) return this.#showNothing("Chords and labels take no words. Move to a sung line.");
+    const { row, ...forRow } = this.#forRow;
+    const more = { ...forRow, ...this.#takes.requestFields, key: this.#editor.key };
+    const request = requestFor(found, target, options, more);
+    const asked = JSON.stringify([request, target.blank, target.ends_with]);
+    if (asked !== this.#asked) [this.#asked, this.#pages] = [asked, 1];
+    const { entries, note, hasMore } = await findWords(request, target, this.#pages);
+    if (!isLatest()) return;
+    this.#current = { target, request };
+    if (asked !== this.#phrasesFor) this.#list.show("phrases", []);
+    this.#list.show("words", entries);
+    this.#describe(heading(target), note, hasMore, forRow.fit_line ? "" : twin);
+    const hasRoom = forRow.fit_line || request.syllables || this.#editor.hasRoom || !entries.length;
+    if (target.phrase_line && hasRoom)
+      this.#pause = setTimeout(this.#loadPhrases, entries.length ? PHRASE_DELAY_MS : 0);
   }
 
-  #describe(target, request) {
-    const clip = (text) =>
-      text
-        .replace(/\[[^\]]*\]/g, "")
-        .trim()
-        .split(/\s+/);
-    const around = [
-      ...clip(target.left).slice(-2),
-      `${target.prefix}___`,
-      ...clip(target.right).slice(0, 2),
-    ];
-    byId("target").textContent = target.replaces
-      ? `Instead of “${target.replaces}”`
-      : around.join(" ");
-    const rhyme = this.#form.rhyme_word.value.trim();
-    const filters = Object.keys(FILTER_NAMES).filter((name) => this.#form[name].value);
-    const labels = [
-      rhyme && `rhyme: ${rhyme}`,
-      ...filters.map((name) => FILTER_NAMES[name]),
-    ].filter(Boolean);
-    Object.assign(byId("clear-filters"), {
-      hidden: !labels.length,
-      textContent: `${labels.join(", ")} ✕`,
-      title: "Clear the filters",
+  #loadPhrases = oneAtATime(async () => {
+    const current = this.#current;
+    if (!current) return;
+    const found = await findPhrases(current.request, current.target, this.#pages).catch(asFailure);
+    if (current !== this.#current || found instanceof ServerError) return;
+    this.#phrasesFor = this.#asked;
+    this.#list.show("phrases", found);
+    showPins(this.#desk.song.shortlist);
+  });
+
+  /** @param {string} note */
+  #showNothing(note) {
+    this.#list.show("words", []);
+    this.#list.show("phrases", []);
+    this.#describe("Words", note, false, "");
+  }
+
+  /** @param {string} title @param {string} note @param {boolean} hasMore @param {string} twin */
+  #describe(title, note, hasMore, twin) {
+    byId("target").textContent = title;
+    byId("note").textContent = note;
+    byId("more").hidden = !hasMore;
+    Object.assign(byId("fit"), {
+      hidden: !twin,
+      title: `Give this line the syllables and stresses of “${twin}”`,
+      onclick: () => (this.#setForRow({ fit_line: twin }), this.#editor.view.focus()),
     });
+    byId("twin").textContent = twin;
+    showPins(this.#desk.song.shortlist);
+    byId("results").ariaBusy = "false";
   }
 
-  #show({ suggestions, emptied_by: emptiedBy }, unknown, wanted) {
-    const sameList =
-      this.#shown.length &&
-      this.#shown.every(({ word }, place) => word === suggestions[place]?.word);
-    this.#shown = suggestions;
-    const notes = [
-      emptiedBy && `No word is left after the ${FILTER_NAMES[emptiedBy] ?? "rhyme"}.`,
-      emptiedBy === "rhyme" && "Try a near rhyme, or its vowels.",
-      unknown.length && `New to the model: ${unknown.join(", ")}.`,
-    ];
-    byId("note").textContent = notes.filter(Boolean).join(" ");
-    byId("more").hidden = suggestions.length < wanted;
-    byId("words").replaceChildren(
-      ...suggestions.map(({ word, atypical, ranked, stress }, place) => {
-        const kinds = [
-          "word",
-          !ranked ? "unranked" : atypical && "atypical",
-          this.#brought.has(word) && "from-music",
-        ];
-        const beats = element(
-          "small",
-          { ariaHidden: true },
-          stress.replaceAll("1", "●").replaceAll("0", "○"),
-        );
-        const item = this.#item(word, kinds.filter(Boolean).join(" "), beats);
-        item.onpointermove = () => this.#choose(place);
-        item.addEventListener("focusin", item.onpointermove);
-        return item;
-      }),
-    );
-    this.#choose(sameList ? this.#chosen : 0);
-    this.showShortlist();
+  /** @param {string | undefined} word */
+  #insert(word, target = this.#current?.target) {
+    if (!word || !target) return;
+    const { row } = this.#editor;
+    const { from, to, insert } = insertion(row.text, target, word);
+    this.#editor.replace(row.from + from, row.from + to, insert);
+    this.#finishedRow = this.#editor.row.text;
+    this.#setForRow({ rhyme: "", fit_line: "" });
   }
 
-  #item(word, className, ...extras) {
-    const use = element(
-      "button",
-      { className, value: word, onclick: () => this.insert(word) },
-      word,
-      ...extras,
-    );
-    return element(
-      "li",
-      {},
-      use,
-      element("button", {
-        className: "pin",
-        value: word,
-        ariaLabel: `Pin ${word}`,
-        onclick: () => this.pin(word),
-      }),
-    );
+  /** A pinned word belongs to no list. Without the server, it goes in as if it were typed.
+   * @param {string} word */
+  async #insertPinned(word) {
+    if (this.#current) return this.#insert(word);
+    const { doc, selection } = this.#editor.view.state;
+    const found = await this.#findTarget(PIN_WAIT_MS).catch(asFailure);
+    const now = this.#editor.view.state;
+    if (now.doc !== doc || !now.selection.eq(selection)) return;
+    if (found instanceof ServerError)
+      this.#editor.replace(selection.main.from, selection.main.to, word);
+    else this.#insert(word, found.target);
   }
 
-  #choose(place) {
-    this.#chosen = place;
-    [...byId("words").children].forEach(
-      (item, other) => (item.ariaCurrent = other === place ? "true" : null),
-    );
-    const { word, ranked, rarity, ...shares } = this.#shown[place] ?? {};
-    const signed = (name) =>
-      shares[name] && `${name} ${shares[name] > 0 ? "+" : "−"}${Math.abs(shares[name]).toFixed(1)}`;
-    const reasons = ranked
-      ? ["verse", "left", "right", "music", "theme"].map(signed).filter(Boolean).join(", ")
-      : "from the dictionary";
-    byId("why").textContent = word
-      ? `${word}: ${rarity > 0.9 ? "rare" : rarity > 0.73 ? "uncommon" : "common"}; ${reasons}`
-      : "";
+  /** @param {string | undefined} word */
+  #pin(word) {
+    if (!word) return;
+    this.#desk.change(({ shortlist }) => ({
+      shortlist: shortlist.includes(word)
+        ? shortlist.filter((w) => w !== word)
+        : [...shortlist, word],
+    }));
   }
+
+  #showShortlist() {
+    const [{ shortlist }, pins] = [this.#desk.song, byId("shortlist")];
+    const hadFocus = pins.contains(document.activeElement);
+    const actions = { ...this.#actions, insert: this.#insertPinned.bind(this) };
+    pins.replaceChildren(...shortlist.map((word) => item(word, actions)));
+    showPins(shortlist);
+    if (hadFocus) (pins.querySelector("button") ?? this.#editor.view).focus();
+  }
+}
+
+/** @param {Target} target */
+function heading({ kind, left, typed, right, starts_with: started }) {
+  if (kind === "replacement") return `Instead of “${typed.trim()}”`;
+  const [before, after] = [left.split(/(?<=\s)/).slice(-2), right.split(/(?=\s)/).slice(0, 2)];
+  return [...before, started, "___", ...after].join("");
 }
