@@ -1,15 +1,23 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -p no:cacheprovider
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-tools lint install protos vendor train up down check-images check-install
+.PHONY: demo test test-services test-library test-tools lint install protos vendor train up down check-images check-install
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py build/demo
 
-test: test-tools lint
+# The two halves take about as long, and each has a core.
+test: test-tools web/node_modules
+	$(MAKE) --jobs 2 --keep-going --output-sync test-services test-library
+
+test-services: lint
+	$(PYTEST) tests/services
+
+test-library:
 	npm --prefix web test
-	$(BIN)/pytest
+	$(PYTEST) --ignore tests/services
 
 lint: install web/node_modules
 	$(BIN)/ruff check
@@ -38,7 +46,7 @@ down:
 check-images:
 	PYTHON=$(PYTHON) deploy/check-images.sh
 
-check-install: PYTHONS ?= python3.11 python3.12
+check-install: PYTHONS ?= $(PYTHON)
 check-install:
 	tests/check-install.sh $(PYTHONS)
 

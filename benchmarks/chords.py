@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import subprocess
 import tarfile
 import time
 from collections import defaultdict
@@ -11,7 +12,6 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from gensim.models import Word2Vec
 
 from benchmarks.inputs import median_ms
 from blankverse.chords.keys import reduced
@@ -57,7 +57,7 @@ def parser_growth() -> None:
     print(f"An odd row of ten times the length takes at most {worst:.0f} times as long.")
 
 
-def skip_gram(words: Language, chords: Language) -> None:
+def skip_gram(words: Language, chords: Language, gensim_python: str) -> None:
     """Words alone, as gensim has no cross terms. Both draw the same pairs, so ours are counted.
 
     The work for a pair differs: ours shares one draw of negatives among a token's contexts, while
@@ -70,26 +70,26 @@ def skip_gram(words: Language, chords: Language) -> None:
     print(f"Ours, with shared negatives, 1 thread: {rate:.2f}M pairs a second")
     songs = np.split(words.tokens, np.flatnonzero(np.diff(words.songs)) + 1)
     sentences = [[words.names[token] for token in song if token >= 0] for song in songs]
+    command = [gensim_python, "-P", str(Path(__file__).with_name("gensim_peer.py"))]
     for workers in {1, os.cpu_count() or 1}:
-        model = Word2Vec(
-            sg=1,
-            vector_size=skipgram.WIDTH,
-            window=skipgram.WORD_WINDOW,
-            negative=skipgram.NEGATIVES,
-            sample=skipgram.SUBSAMPLING,
-            min_count=1,
-            workers=workers,
-        )
-        model.build_vocab(sentences)
-        started = time.perf_counter()
-        model.train(sentences, total_examples=len(sentences), epochs=skipgram.EPOCHS)
-        print(f"gensim, {workers}: {pairs / (time.perf_counter() - started) / 1e6:.2f}M")
+        settings = {
+            "vector_size": skipgram.WIDTH,
+            "window": skipgram.WORD_WINDOW,
+            "negative": skipgram.NEGATIVES,
+            "sample": skipgram.SUBSAMPLING,
+            "workers": workers,
+        }
+        job = msgspec.json.encode([sentences, skipgram.EPOCHS, settings])
+        seconds = float(subprocess.check_output(command, input=job))
+        print(f"gensim, {workers}: {pairs / seconds / 1e6:.2f}M")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("gensim_python", help="a Python that has gensim, which needs 3.13 or older")
+    arguments = parser.parse_args()
+    data = arguments.data
     started = time.perf_counter()
     files = sorted(data.glob("chords/raw_sheets_*"))
     sheets = [sheet for path in files for sheet in read_sheets(read_text(path))]
@@ -103,7 +103,7 @@ def main() -> None:
     for name, each in texts.items():
         print(f"{name}: {sum(bool(read_sheets(text)) for text in each)} of {len(each)} have lines.")
     parser_growth()
-    skip_gram(*languages([sheet for sheet in sheets if sheet.chords]))
+    skip_gram(*languages([sheet for sheet in sheets if sheet.chords]), arguments.gensim_python)
 
 
 if __name__ == "__main__":

@@ -5,15 +5,12 @@ import time
 from collections.abc import Callable, Iterable
 from itertools import cycle
 from pathlib import Path
-from typing import TypeVar
 
 import av
 import msgspec
 import numpy as np
 
 from blankverse.files import read_lines, read_text
-
-T = TypeVar("T")
 
 
 def distinct_lines(data: Path) -> list[str]:
@@ -39,14 +36,14 @@ def with_blank(line: str) -> str:
 
 def mp3_of_length(path: Path, seconds: float) -> bytes:
     """The recording's frames, cut short or repeated."""
-    with av.open(str(path), metadata_errors="ignore") as container:
+    with av.open(str(path)) as container:
         frames = [packet for packet in container.demux(audio=0) if packet.size]
         rate = container.streams.audio[0].rate
     content = zip(cycle(map(bytes, frames)), range(round(seconds * rate / 1152)), strict=False)
     return b"".join(frame for frame, _ in content)
 
 
-def median_ms(call: Callable[[T], object], inputs: Iterable[T]) -> float:
+def median_ms[T](call: Callable[[T], object], inputs: Iterable[T]) -> float:
     seconds = []
     for each in inputs:
         started = time.perf_counter()

@@ -17,7 +17,7 @@ _LINES = ["The ___ in my heart", "I ___ you", "We were ___ in the dark"]
 
 def _stereo(path: Path) -> Floats:
     resampler = av.AudioResampler("fltp", "stereo", _RATE)
-    with av.open(str(path), metadata_errors="ignore") as container:
+    with av.open(str(path)) as container:
         frames = [part for f in container.decode(audio=0) for part in resampler.resample(f)]
     return np.hstack([frame.to_ndarray() for frame in frames], dtype=np.float32)
 

@@ -11,13 +11,13 @@ from blankverse.request import FIELDS, Audio, Request, Section, SongId, check_op
 Arguments = ParamSpec("Arguments")
 
 
-def _with_arguments_of(
+def _with_arguments_of[**Arguments](
     make_request: Callable[Arguments, Request],
-) -> Callable[Concatenate["WordFinder", Arguments], Completion]:
+) -> Callable[Concatenate[WordFinder, Arguments], Completion]:
     """Gives `complete` the typed signature of `Request`, without declaring it again."""
 
     def complete(
-        self: "WordFinder", /, *line: Arguments.args, **options: Arguments.kwargs
+        self: WordFinder, /, *line: Arguments.args, **options: Arguments.kwargs
     ) -> Completion:
         """Words for each blank of the line, or for its end. The options are `Request`'s fields."""
         return self.answer(make_request(*line, **options))

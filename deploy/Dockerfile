@@ -1,5 +1,5 @@
 # One image for each extra: `--build-arg EXTRA=NAME --target plain`, or `--target encoder` for Java.
-FROM python:3.11.13-slim-bookworm AS build
+FROM python:3.14.8-slim-bookworm AS build
 ARG EXTRA
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
@@ -11,7 +11,7 @@ COPY model_store/README.md model_store/LICENSE-tagger model_store/LICENSE-transf
 RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt ".[${EXTRA}]"
 
-FROM python:3.11.13-slim-bookworm AS base
+FROM python:3.14.8-slim-bookworm AS base
 # A new named volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 10001 --create-home blankverse \
     && install -d -o blankverse -g blankverse \

@@ -10,7 +10,7 @@ cp -r --parents $(awk '/^COPY [^-]/ { for (i = 2; i < NF; i++) print $i }' deplo
 cd "$scratch"
 
 check() {
-    "${PYTHON:-python3}" -m venv --clear venv
+    "${PYTHON:-python3.14}" -m venv --clear venv
     venv/bin/pip install --quiet --constraint src/constraints.txt "./src[$1]"
     venv/bin/python -c "import blankverse, $2; blankverse.Completer.load().complete('___')"
     echo "$1: installs and imports"

@@ -5,7 +5,7 @@ set -eu
 # Each is a program, and then the Debian packages that provide it.
 wanted="redis-server:redis-server java:default-jre-headless prometheus:prometheus"
 if [ "${1:-}" = --with-test-tools ]; then
-    wanted="$wanted npm:npm chromium:chromium firefox-esr:firefox-esr Xvfb:xvfb
+    wanted="$wanted chromium:chromium firefox-esr:firefox-esr Xvfb:xvfb
         WebKitWebDriver:webkit2gtk-driver,gstreamer1.0-plugins-good,gstreamer1.0-plugins-bad"
 fi
 missing=

@@ -3,7 +3,7 @@
 # Usage: check-install.sh PYTHON...    The git URL and the extras are tried on the first.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
-first=${1:?Name at least one Python, such as python3.11.}
+first=${1:?Name at least one Python, such as python3.14.}
 scratch=$(mktemp -d)
 server=
 trap '[ -z "$server" ] || kill "$server"; rm -rf "$scratch"' EXIT

@@ -39,8 +39,10 @@ def write_audio(path, samples, rate=RATE, codec="pcm_s16le", options=None, bit_r
     layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(planes)]
     with av.open(str(path), "w", options=options or {}) as container:
         stream = container.add_stream(codec, 48_000 if codec == "libopus" else rate, layout=layout)
+        if codec == "libmp3lame":  # At higher rates, FFmpeg 9.1 fails to flush a simple sound.
+            bit_rate = bit_rate or 96_000
         if bit_rate:
-            stream.bit_rate = bit_rate
+            stream.codec_context.bit_rate = bit_rate
         interleaved = np.ascontiguousarray(planes.T).reshape(1, -1)
         frame = av.AudioFrame.from_ndarray(interleaved, format="flt", layout=layout)
         frame.sample_rate, frame.pts = rate, 0

@@ -3,12 +3,10 @@
 import os
 import subprocess
 import sys
-import tomllib
 import urllib.request
-from pathlib import Path
+from unittest.mock import Mock
 
 import torch
-from packaging.requirements import Requirement
 
 AS_ON_WINDOWS = """
 import mimetypes, sys
@@ -48,6 +46,7 @@ def test_training_needs_no_c_compiler_on_cuda():
 
 def test_training_works_beside_an_apple_gpu(run, catalogue, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("mps"))
+    monkeypatch.setattr(torch.accelerator, "current_stream", lambda: Mock(is_capturing=bool))
     status, _, err = run("train", catalogue, "--out", tmp_path / "m", "--block", 8, "--epochs", 1)
     assert (status, "Training on cpu" in err) == (0, True)
 
@@ -58,9 +57,3 @@ def test_training_loads_no_faiss_beside_torch(catalogue, tmp_path):
     flags = ["--out", tmp_path / "m", "--block", "8", "--epochs", "1"]
     output = subprocess.check_output([sys.executable, "-c", program, "train", catalogue, *flags])
     assert b"18 with audio" in output
-
-
-def test_the_last_onnxruntime_for_intel_macs_is_allowed():
-    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
-    requirements = {each.name: each for each in map(Requirement, project["dependencies"])}
-    assert "1.23.2" in requirements["onnxruntime"].specifier

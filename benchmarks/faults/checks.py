@@ -3,12 +3,9 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from blankverse.errors import BlankverseError, OverloadedError, UnavailableError
 from blankverse.messages import Completion, Suggestion
-
-Result = TypeVar("Result")
 
 _SCORE_TOLERANCE = 0.001
 
@@ -22,7 +19,7 @@ def require(kept: object, promise: str) -> None:
         raise FaultError(f"Broken: {promise}.")
 
 
-def eventually(
+def eventually[Result](
     check: Callable[[], Result], promise: str = "it happens in time", seconds: float = 90
 ) -> Result:
     """The first true result. Meanwhile a server may be down or busy."""

@@ -64,7 +64,6 @@ def _open(file: IO[bytes]) -> InputContainer:
         "r",
         options=_CODEC_OPTIONS,
         container_options=_CONTAINER_OPTIONS,
-        metadata_errors="ignore",
     )
     if not container.streams.audio:
         container.close()
@@ -152,7 +151,11 @@ def _stated_seconds(container: InputContainer, size: int) -> float:
     stream, seconds = container.streams.audio[0], _seconds(container)
     # For a bare MP3 or AAC stream, FFmpeg guesses a length from the size and the first frames.
     bare = container.format.name in ("mp3", "aac")
-    return 0 if bare and _MIN_SHARE * seconds * (stream.bit_rate or 0) / 8 <= size else seconds
+    return (
+        0
+        if bare and _MIN_SHARE * seconds * (stream.codec_context.bit_rate or 0) / 8 <= size
+        else seconds
+    )
 
 
 def _ends_early(file: IO[bytes], size: int) -> bool:

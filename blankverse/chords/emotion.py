@@ -73,5 +73,4 @@ class EmotionModel:
     def probs_of(self, features: Floats) -> Floats:
         logits = features @ self.weights + self.bias
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        probs: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return probs
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)

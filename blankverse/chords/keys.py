@@ -34,7 +34,7 @@ class Key(NamedTuple):
     """The tonic's spelling."""
 
     @classmethod
-    def on(cls, tonic: int, minor: bool) -> "Key":
+    def on(cls, tonic: int, minor: bool) -> Key:
         return cls(tonic % 12, minor, (_MINOR_TONICS if minor else _MAJOR_TONICS)[tonic % 12])
 
     @property

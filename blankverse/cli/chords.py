@@ -51,7 +51,7 @@ def _print_sheet(song: AnalyzedSheet) -> None:
     ]
     widths = [min(50, max(map(len, column))) for column in zip(*rows, strict=True)]
     for row in rows:
-        terminal.print_row("  " + "  ".join(map(str.ljust, row, widths)))
+        terminal.print_row("  " + "  ".join(map(str.ljust, row, widths, strict=True)))
 
 
 def _near(arguments: argparse.Namespace) -> None:

@@ -22,7 +22,7 @@ class LstmInfiller:
     """
 
     def __init__(
-        self, model: "LstmInfillers", context: Context, vectors: Floats, biases: Floats
+        self, model: LstmInfillers, context: Context, vectors: Floats, biases: Floats
     ) -> None:
         """`vectors` are the candidates' LSTM vectors, which begin with their input vectors."""
         bundle, network = model.bundle, model.network

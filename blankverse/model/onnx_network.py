@@ -59,7 +59,8 @@ class OnnxNetwork:
     def _topic(self, bag: Ids) -> Floats:
         salience = self._weights["salience"][bag]
         total = (salience[:, None] @ self._embedding.rows(bag))[:, 0]
-        return self._linear("topic", total / (salience.sum(axis=1, keepdims=True) + BAG_PRIOR))
+        total /= salience.sum(axis=1, keepdims=True) + BAG_PRIOR
+        return self._linear("topic", total)
 
     def _rhyme(self, ends: Ids, right_state: Floats) -> Floats:
         classes = self._weights["rhymes.classes"][ends]

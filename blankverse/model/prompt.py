@@ -58,4 +58,4 @@ class PromptWriter:
         return text if text.endswith(UNFINISHED) else f"{text}."
 
     def _spelled(self, keys: Sequence[str]) -> Iterable[str]:
-        return map(self._spellings.get, keys, keys)
+        return map(self._spellings.get, keys, keys, strict=True)

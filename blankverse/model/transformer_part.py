@@ -38,8 +38,8 @@ class _Step(msgspec.Struct):
 
     content: Annotated[str, Meta(max_length=1)] = ""
     prepend: Annotated[str, Meta(max_length=1)] = ""
-    normalizers: "list[_Step]" = []
-    pretokenizers: "list[_Step]" = []
+    normalizers: list[_Step] = []
+    pretokenizers: list[_Step] = []
 
     @property
     def count(self) -> int:
@@ -91,7 +91,7 @@ class TransformerPart:
             return Pieces.from_arrays(safetensors.numpy.load(content))
 
     @cached_property
-    def tokenizer(self) -> "Tokenizer":
+    def tokenizer(self) -> Tokenizer:
         from tokenizers import Tokenizer
 
         prompt, pieces = self.settings.prompt, len(self.pieces.rows)

@@ -218,7 +218,7 @@ class FilterIndex:
                 codes = [stress_code(sound.stress_pattern) for sound in sounds]
             elif kind == "stress in a line":
                 keys = map(self.keys.__getitem__, words)
-                codes = list(map(stress_code, map(stress_in_line, keys, sounds)))
+                codes = list(map(stress_code, map(stress_in_line, keys, sounds, strict=True)))
             else:
                 codes = list(map(cache(stable_hash), map(_PROPERTIES[kind], sounds)))
             return {"words": words, "codes": np.array(codes, np.int64)}

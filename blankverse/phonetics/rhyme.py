@@ -61,13 +61,13 @@ class Pronunciation(NamedTuple):
         vowels = self.vowels[-count:]
         return tuple(map(unstressed, vowels)), vowels[0][-1] == "1"
 
-    def stressed(self) -> "Pronunciation":
+    def stressed(self) -> Pronunciation:
         """Itself if it has a stress, and otherwise with one on its first vowel."""
         if self.is_stressed:
             return self
         return Pronunciation(tuple(" ".join(self.phones).replace("0", "1", 1).split()))
 
-    def elided(self) -> "Pronunciation":
+    def elided(self) -> Pronunciation:
         """Without the first weak vowel after the stress."""
         stresses = [phone[-1] for phone in self.phones]
         first = stresses.index("1") if "1" in stresses else len(stresses)

@@ -64,11 +64,12 @@ class Endings(NamedTuple):
         rhymes = np.array([stable_hash(sound.rhyme) for sound in sounds], np.int64)
         return cls(parts, own_scores, rhymes)
 
-    def scores(self, targets: "Endings") -> Floats:
+    def scores(self, targets: Endings) -> Floats:
         """Each one's best score with any target, or `NO_RHYME`. A perfect rhyme always passes."""
         best = np.full(len(self.rhymes), NO_RHYME, np.float32)
         for parts, own_score, rhyme in zip(targets.parts.T, *targets[1:], strict=True):
-            scores = reduce(np.add, map(np.take, _tables()[np.arange(PARTS), parts], self.parts))
+            rows = _tables()[np.arange(PARTS), parts]
+            scores = reduce(np.add, map(np.take, rows, self.parts, strict=True))
             shortfalls = (self.own_scores + own_score) / 2 - scores
             passes, (shape, vowel) = _ANY_RHYME.allow(scores, shortfalls), divmod(parts[0], SYMBOLS)
             if shape < _WEAK_SHAPE:

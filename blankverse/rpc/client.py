@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import grpc
 from msgspec.structs import replace
@@ -18,8 +18,6 @@ from blankverse.request import Audio, Request, Section, SongId, check_options
 from blankverse.rpc import status, wire
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse.v1.blankverse_pb2_grpc import BlankverseStub
-
-Reply = TypeVar("Reply")
 
 _CHUNK_BYTES = 2**20
 _SONG_SECONDS = 600.0
@@ -166,7 +164,9 @@ class Client(WordFinder):
         results = iter(self._call(self._stub.BatchComplete, batch).results if messages else ())
         return [_read(next(results)) if isinstance(each, Request) else each for each in ready]
 
-    def _call(self, method: Callable[..., Reply], message: Any, timeout: float = 0.0) -> Reply:
+    def _call[Reply](
+        self, method: Callable[..., Reply], message: Any, timeout: float = 0.0
+    ) -> Reply:
         try:
             return method(message, timeout=timeout or self._timeout, metadata=self._metadata)
         except grpc.RpcError as failure:

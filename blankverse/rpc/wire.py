@@ -3,7 +3,7 @@
 Fields have the same names on both sides. Audio does not travel in a request: its id does.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from google.protobuf.duration_pb2 import Duration
@@ -14,8 +14,6 @@ from blankverse.messages import Completion
 from blankverse.request import FIELDS, Request
 from blankverse.text.tokenizer import tokenize
 from blankverse.v1 import blankverse_pb2 as api
-
-Reply = TypeVar("Reply")
 
 MAX_BATCH_BLANKS = 500
 _WORDS_PER_BLANK, _PHRASE_SHARE = 100, 20
@@ -76,5 +74,5 @@ def json_fields(message: Message) -> dict[str, Any]:
     )
 
 
-def read(message: Message, kind: type[Reply]) -> Reply:
+def read[Reply](message: Message, kind: type[Reply]) -> Reply:
     return msgspec.convert(json_fields(message), kind)

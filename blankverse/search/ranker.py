@@ -73,7 +73,9 @@ class Ranker:
         among[[r for r in map(self.lexicon.words.row, FUNCTION_WORDS) if r is not None]] = False
         only = WordFilter(explicit, among)
         (hits,) = self.backend.index.search([Search(self._queries.for_music(song_vector), n, only)])
-        return list(map(self.lexicon.suggestion, hits.rows.tolist(), hits.scores.tolist()))
+        return list(
+            map(self.lexicon.suggestion, hits.rows.tolist(), hits.scores.tolist(), strict=True)
+        )
 
     def _shortlist(self, request: Request, words: Candidates, gap: Gap, terms: Floats) -> Shortlist:
         (among, bonus), size = words.for_gap(request, gap), request.offset + request.n

@@ -37,13 +37,13 @@ class Context(NamedTuple):
         """The text of the blank's line before it, and after it."""
         return self.text[: self.start].rpartition("\n")[2], self.text[self.end :].partition("\n")[0]
 
-    def line_alone(self) -> "Context":
+    def line_alone(self) -> Context:
         """Without the other lines and the theme."""
         left, right = self.sides
         end = len(left) + self.end - self.start
         return Context(left + self.text[self.start : self.end] + right, len(left), end)
 
-    def between(self, before: Sequence[str], after: Sequence[str]) -> "Context":
+    def between(self, before: Sequence[str], after: Sequence[str]) -> Context:
         """With more words or blanks beside the blank. An unfinished line ends with them."""
         left = " ".join([self.text[: self.start], *before, ""])
         text = " ".join([f"{left}___", *after, self.text[self.end :]])

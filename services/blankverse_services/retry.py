@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from typing import TypeVar
 
 import tenacity
 
@@ -10,13 +9,12 @@ from blankverse.errors import OverloadedError, UnavailableError
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 
 _PAUSE_SECONDS = 0.2
 _LOG_EVERY_ATTEMPTS = 75
 
 
-def retry(step: Callable[[], Result], seconds: float = 90) -> Result:
+def retry[Result](step: Callable[[], Result], seconds: float = 90) -> Result:
     """Call `step` until it is not refused, and raise its last error after that many seconds."""
     return tenacity.Retrying(
         stop=tenacity.stop_after_delay(seconds),

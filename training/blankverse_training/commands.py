@@ -164,7 +164,7 @@ def _train(arguments: argparse.Namespace) -> int:
     return _summarize(Bundle(arguments.out), skips) if group.is_main else 0
 
 
-def _job(arguments: argparse.Namespace, skip: Skip, *other_inputs: Path) -> "Job":
+def _job(arguments: argparse.Namespace, skip: Skip, *other_inputs: Path) -> Job:
     from blankverse_training.pipeline import Job
 
     out = output(arguments, *arguments.catalogues, *other_inputs)

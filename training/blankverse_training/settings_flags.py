@@ -2,15 +2,13 @@
 
 import argparse
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
 from blankverse.conversion import convert
 from blankverse.errors import TrainingError
 from blankverse_training.settings import FineTuning, Settings
-
-AnySettings = TypeVar("AnySettings", bound=msgspec.Struct)
 
 
 def add_settings(
@@ -27,7 +25,9 @@ def add_settings(
         )
 
 
-def given_settings(preset: AnySettings, given: Mapping[str, object]) -> AnySettings:
+def given_settings[AnySettings: msgspec.Struct](
+    preset: AnySettings, given: Mapping[str, object]
+) -> AnySettings:
     for field in msgspec.structs.fields(preset):
         if (value := given.get(name := field.name)) is not None:
             try:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import msgspec
 import numpy as np
@@ -17,7 +17,6 @@ _FORMAT_VERSION = 1
 
 Values = Mapping[str, Any]
 """Arrays, and anything that JSON can hold, by name."""
-Value = TypeVar("Value")
 
 
 class Artifact:
@@ -41,7 +40,7 @@ class Artifact:
         return json.loads((self.folder / f"{key}.json").read_bytes())
 
 
-class Stored(Generic[Value]):
+class Stored[Value]:
     """An attribute that is read from the artifact's folder on each access."""
 
     def __set_name__(self, owner: type[Artifact], name: str) -> None:
@@ -50,9 +49,6 @@ class Stored(Generic[Value]):
     def __get__(self, artifact: Artifact, owner: type[Artifact]) -> Value:
         value: Value = artifact.load(self._key)
         return value
-
-
-Kind = TypeVar("Kind", bound=Artifact)
 
 
 class Workspace:
@@ -67,7 +63,9 @@ class Workspace:
         self.folder.mkdir(parents=True, exist_ok=True)
         marker.touch()
 
-    def step(self, artifact: type[Kind], inputs: object, compute: Callable[[], Values]) -> Kind:
+    def step[Kind: Artifact](
+        self, artifact: type[Kind], inputs: object, compute: Callable[[], Values]
+    ) -> Kind:
         """What `compute` gave for these inputs, in this run or an earlier one."""
         done = self.folder / artifact.kind / digest([_FORMAT_VERSION, inputs])
         if not done.exists():

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { insertion } from "../../services/blankverse_services/gateway/page/insertion.js";
 
 fc.configureGlobal({ seed: 0, numRuns: 500 });
@@ -58,7 +58,7 @@ holds("an ending is written once", word, fc.constantFrom("ing", "'s", "’s", "s
 
 const chords = fc.array(fc.record({ text: chord, offset: fc.nat(9) }), { maxLength: 4 });
 holds("chords stay whole and in order", word, chords, phrase, (old, drawn, own) => {
-  const sorted = [...drawn].sort((one, other) => one.offset - other.offset);
+  const sorted = drawn.toSorted((one, other) => one.offset - other.offset);
   const written = sorted.reduceRight(
     (row, { text: name, offset }) => row.slice(0, offset) + name + row.slice(offset),
     old.padEnd(10, "a"),

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import * as record from "../../services/blankverse_services/gateway/page/record.js";
 
 const text = fc.string({ unit: "grapheme" });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { formatTime, parseTime } from "../../services/blankverse_services/gateway/page/times.js";
 
 test("a time that is shown reads back", () =>

@@ -47,7 +47,7 @@ class Pool:
                 rows, [r for k in own.keys if (r := known.words.row(k)) is not None]
             )
             self._rows = [rows, np.arange(len(own))]
-        self._rows = list(map(self._usable, self._sources, self._rows, self._likeness))
+        self._rows = list(map(self._usable, self._sources, self._rows, self._likeness, strict=True))
         parts = list(zip(self._sources, self._rows, strict=True))
         self.origins: list[tuple[Candidates, int]] = [
             (source, row) for source, rows in parts for row in rows.tolist()

@@ -57,6 +57,6 @@ def _job(request: Mapping[str, bytes]) -> tuple[bool, list[Context]]:
         fast, contexts = msgspec.msgpack.decode(
             request["contexts"], type=tuple[bool, list[Context]]
         )
-    except (KeyError, TypeError, msgspec.DecodeError):
+    except KeyError, TypeError, msgspec.DecodeError:
         return True, []
     return fast, contexts if all(0 <= c.start <= c.end <= len(c.text) for c in contexts) else []

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _for_words, _for_phrases = threading.Lock(), threading.Lock()
-_held: ContextVar["threading.Lock | None"] = ContextVar("held", default=None)
+_held: ContextVar[threading.Lock | None] = ContextVar("held", default=None)
 
 
 @contextmanager

@@ -52,7 +52,7 @@ class RedisSongs:
         if began:
             try:
                 jobs.send(self._celery, song_id)
-            except (KombuError, RedisError):
+            except KombuError, RedisError:
                 log.warning(
                     "A job was not sent. A worker will find its song among the pending ones."
                 )

@@ -145,14 +145,14 @@ def run(config: Config) -> None:
     def process(song_id: str) -> None:
         try:
             featurizer.process(song_id)
-        except (RedisError, ServiceError):
+        except RedisError, ServiceError:
             log.warning("Redis is down or full, so a song waits.")
 
     def send_overdue() -> None:
         try:
             for song_id in featurizer.sweep():
                 jobs.send(app, song_id)
-        except (KombuError, RedisError):
+        except KombuError, RedisError:
             log.warning("Redis is down or full, so no lost job was looked for.")
 
     class Sweeper(bootsteps.StartStopStep):  # type: ignore[misc]

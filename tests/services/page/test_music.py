@@ -156,7 +156,7 @@ def test_a_format_that_cannot_play_says_so_and_the_next_song_plays(
 ):
     with av.open(str(tmp_path / name), "w") as container:
         stream = container.add_stream(codec, RATE, layout="mono")
-        stream.bit_rate = 64_000
+        stream.codec_context.bit_rate = 64_000
         frame = av.AudioFrame.from_ndarray(sound("calm", seconds=3)[None], "flt", "mono")
         frame.sample_rate, frame.pts = RATE, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])

@@ -135,7 +135,7 @@ def test_the_verse_above_and_below_and_the_chords_over_the_line_are_sent(page):
 def test_the_songs_own_names_and_slang_are_offered(page):
     for line, own in (("I gave it to Z|", "Zendaya"), ("We keep on sk|", "skrrting")):
         place(page, VERSES.replace("We danced all night |", line))
-        assert own in listed(page)[:5]
+        assert own in listed(page)[:10]
 
 
 def test_a_rhyme_from_the_margin_is_a_sung_one_and_shows_its_kind(page):

@@ -148,4 +148,4 @@ def test_a_transformer_is_served_with_the_librarys_words(publish, client, with_t
         Request(x, fast=fast, **o) for x in lines for o in options for fast in (False, True)
     ]
     expected = with_transformer.complete_many(requests)
-    assert all(map(is_same, client.complete_many(requests), expected))
+    assert all(map(is_same, client.complete_many(requests), expected, strict=True))

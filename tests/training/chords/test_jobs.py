@@ -4,7 +4,6 @@ import json
 import random
 
 import pytest
-from gensim.models import KeyedVectors
 
 from blankverse import Completer
 from blankverse.errors import RequestError
@@ -120,11 +119,13 @@ def test_training_recovers_a_planted_link_between_chords_and_words(
 @pytest.mark.parametrize(
     ("variant", "held"), [("both", {"razor", "[vi]"}), ("chords", {"[vi]"}), ("lyrics", {"razor"})]
 )
-def test_gensim_loads_the_vectors(run, sheets, tmp_path, variant, held):
+def test_vectors_are_in_word2vecs_text_format(run, sheets, tmp_path, variant, held):
     assert run("chords", "embed", sheets, "--variant", variant, "--out", tmp_path / "v.txt")[0] == 0
-    vectors = KeyedVectors.load_word2vec_format(tmp_path / "v.txt")
-    assert vectors.vector_size == 200
-    assert {"razor", "[vi]"} & set(vectors.index_to_key) == held
+    header, *rows = (row.split(" ") for row in (tmp_path / "v.txt").read_text().splitlines())
+    vectors = {name: list(map(float, values)) for name, *values in rows}
+    assert (header, set(map(len, vectors.values()))) == ([str(len(vectors)), "200"], {200})
+    assert len(vectors) == len(rows)
+    assert {"razor", "[vi]"} & set(vectors) == held
 
 
 def test_the_table_has_the_papers_rows_and_ours(run, sheets, labels, monkeypatch):

@@ -50,7 +50,7 @@ def converted(stored: Arrays) -> dict[str, Floats]:
     """With our names and axes, and each batch normalisation as a scale and a shift."""
     front = [f"front{number}" for number in range(len(FRONT_KERNELS))]
     middle = [f"middle{number}" for number in range(MIDDLE_LAYERS)]
-    weights = {}
+    weights: dict[str, Floats] = {}
 
     def read(kind: str, number: int, *names: str) -> list[Floats]:
         return [stored[f"{kind}_{number}/{name}".replace("_0/", "/")] for name in names]
@@ -58,7 +58,7 @@ def converted(stored: Arrays) -> dict[str, Floats]:
     for number, layer in enumerate(["input", *front, *middle, "pooled", "hidden"]):
         names = "gamma", "beta", "moving_mean", "moving_variance"
         gamma, beta, mean, variance = read("batch_normalization", number, *names)
-        scale = gamma / np.sqrt(variance + _EPSILON)
+        scale = np.divide(gamma, np.sqrt(variance + _EPSILON), dtype=np.float32)
         shape = (-1,) if layer in ("pooled", "hidden") else (-1, 1, 1)
         weights[f"{layer}.scale"] = scale.reshape(shape)
         weights[f"{layer}.shift"] = (beta - mean * scale).reshape(shape)
@@ -114,7 +114,7 @@ def largest_difference(ours: Tagger, path: Path) -> float:
     spectrogram.add(samples)
     spectrogram.finish()
     frames = power(np.concatenate(spectrogram.spectra))
-    gain = min(1, _MOST_POWER / frames.max())
+    gain = min(1.0, _MOST_POWER / float(frames.max()))
     with tempfile.TemporaryDirectory() as folder:
         wavfile.write(quieter := f"{folder}/audio.wav", tagger.SAMPLE_RATE, gain**0.5 * samples)
         theirs, names = musicnn.extractor.extractor(quieter, _MODEL, extract_features=False)

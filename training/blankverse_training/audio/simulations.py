@@ -65,7 +65,7 @@ def encoded(samples: Floats, rate: int, form: str, codec: str, kilobits: int = 0
     with av.open(file, "w", form) as container:
         stream = container.add_stream(codec, 48_000 if codec == "libopus" else rate, layout=layout)
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = 1000 * kilobits
+        stream.codec_context.bit_rate = 1000 * kilobits
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", layout)
         frame.sample_rate, frame.pts = rate, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,9 +44,6 @@ class MeanTags(_OfAudio):
     kind = "tags"
 
 
-Kind = TypeVar("Kind", bound=_OfAudio)
-
-
 class AudioWords(RaggedArtifact):
     kind = "audio-words"
 
@@ -66,6 +62,8 @@ class AudioSteps:
     workspace: Workspace
     featurizer: Featurizer
     skip: Skip
+    activity: str = "Featurizing"
+    """The title of the progress bar."""
 
     def patches(self, audio: Sequence[Path | None]) -> Patches:
         def of_song(features: Features) -> Floats:
@@ -85,7 +83,7 @@ class AudioSteps:
         tagger, steps = shipped_tag_model().tagger, self
         if simulation:
             simulating = partial(on_every_core, simulation=simulation)
-            steps = AudioSteps(self.workspace, simulating, ignore_skip)
+            steps = AudioSteps(self.workspace, simulating, ignore_skip, f"Simulating {simulation}")
         version = [tagger.digest.tobytes(), simulation]
         return steps._step(MeanTags, audio, of_song, len(TAGS), version)
 
@@ -102,7 +100,7 @@ class AudioSteps:
 
         return self.workspace.step(AudioWords, [shard, codebook.centroids.tobytes()], quantize)
 
-    def _step(
+    def _step[Kind: _OfAudio](
         self,
         kind: type[Kind],
         audio: Sequence[Path | None],
@@ -124,7 +122,7 @@ class AudioSteps:
         nothing = np.zeros((0, width), np.float16)
         found, problems = [nothing] * len(audio), []
         results = self.featurizer(list(paths.values())) if paths else ()
-        progress = tqdm(results, "Featurizing", len(paths), leave=False, disable=not paths)
+        progress = tqdm(results, self.activity, len(paths), leave=False, disable=not paths)
         for (number, path), features in zip(paths.items(), progress, strict=True):
             if isinstance(features, AudioError):
                 problems.append(str(features))

@@ -70,7 +70,7 @@ class Language:
     chord that sounds under it, and a chord's is the word that it falls on."""
 
     @classmethod
-    def of(cls, tokens: list[str], songs: list[int], aligned: list[int]) -> "Language":
+    def of(cls, tokens: list[str], songs: list[int], aligned: list[int]) -> Language:
         spread = Counter(token for token, _ in set(zip(tokens, songs, strict=True)))
         least = max(min(_MIN_SONGS, len(set(songs)) // 4), _MIN_SONG_SHARE * len(set(songs)))
         names = [name for name, _ in Counter(tokens).most_common() if spread[name] >= least]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import count
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,8 +19,6 @@ from blankverse_training.settings import Settings
 _NO_LEFT, _NO_RIGHT, _NO_SONG, _OTHER_BLANK = 0.005, 0.06, 0.45, 0.02
 _DRAFT_WORDS = range(4, 100)
 MIN_EPOCH_STEPS = 50
-
-AnyBatch = TypeVar("AnyBatch")
 
 
 class Batch(NamedTuple):
@@ -39,14 +37,14 @@ class Batch(NamedTuple):
     blocks: Tensor
     """(lines, 3): 1 where the left, right and song block are present, else 0."""
 
-    def lines(self, which: slice | Tensor) -> "Batch":
+    def lines(self, which: slice | Tensor) -> Batch:
         return Batch(*(tensor[which] for tensor in self))
 
-    def to(self, device: torch.device) -> "Batch":
+    def to(self, device: torch.device) -> Batch:
         return Batch(*(tensor.to(device) for tensor in self))
 
 
-class Step(NamedTuple, Generic[AnyBatch]):
+class Step[AnyBatch](NamedTuple):
     number: int
     progress: float
     """The fraction of the run that was done before this step."""

@@ -78,7 +78,7 @@ class Corpus:
         chosen = None if self.chosen is None else self.chosen.tobytes()
         return digest([self.numbering, self.audio_words, chosen])
 
-    def only(self, songs: NDArray[np.bool_]) -> "Corpus":
+    def only(self, songs: NDArray[np.bool_]) -> Corpus:
         return replace(self, chosen=songs)
 
     @cached_property

@@ -20,7 +20,7 @@ class Ragged(NamedTuple):
         return cls(values, np.cumulative_sum(np.asarray(lengths, np.int64), include_initial=True))
 
     @classmethod
-    def join(cls, parts: Sequence["Ragged"]) -> Self:
+    def join(cls, parts: Sequence[Ragged]) -> Self:
         lengths = np.concatenate([part.lengths for part in parts])
         return cls.of(np.concatenate([part.values for part in parts]), lengths)
 
@@ -39,7 +39,7 @@ class Ragged(NamedTuple):
     def rows(self) -> list[NDArray[Any]]:
         return [self.row(number) for number in range(len(self.starts) - 1)]
 
-    def take(self, rows: Ids) -> "Ragged":
+    def take(self, rows: Ids) -> Ragged:
         lengths = self.starts[rows + 1] - self.starts[rows]
         shifts = np.repeat(self.starts[rows + 1] - lengths.cumsum(), lengths)
         return Ragged.of(self.values[shifts + np.arange(len(shifts))], lengths)

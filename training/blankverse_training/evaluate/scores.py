@@ -1,7 +1,7 @@
 """Score@N (the paper's equation 3), measured through the same `Completer` that users call."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,8 +14,6 @@ from blankverse.request import Request
 from blankverse.text.tokenizer import word_key, word_keys
 from blankverse_training.data.catalogue import Skip
 from blankverse_training.evaluate.blanks import TestBlank
-
-T = TypeVar("T")
 
 _BLANKS_AT_ONCE = 512
 _RESAMPLES = 2000
@@ -39,7 +37,7 @@ class Outcomes(NamedTuple):
     """From 1; infinite where the answer was not offered, as when the model does not know it."""
     atypical_shares: NDArray[np.float64]
 
-    def take(self, blanks: Sequence[int]) -> "Outcomes":
+    def take(self, blanks: Sequence[int]) -> Outcomes:
         return Outcomes(self.ranks[blanks], self.atypical_shares[blanks])
 
 
@@ -63,7 +61,7 @@ def evaluate(
     return scores
 
 
-def shuffled(audio: Mapping[str, T]) -> dict[str, T]:
+def shuffled[T](audio: Mapping[str, T]) -> dict[str, T]:
     """Gives each song another's audio."""
     songs = np.random.default_rng(0).permutation(list(audio)).tolist()
     return {song: audio[songs[place - 1]] for place, song in enumerate(songs)}

@@ -101,6 +101,6 @@ def _bundle_files(folder: Path) -> set[str]:
     """The names that the folder's manifest lists, or none if it is not a bundle's."""
     try:
         description = msgspec.json.decode((folder / manifest.MANIFEST).read_bytes(), type=Manifest)
-    except (OSError, msgspec.DecodeError, RecursionError):
+    except OSError, msgspec.DecodeError, RecursionError:
         return set()
     return {manifest.MANIFEST, *description.files}

@@ -26,7 +26,7 @@ class Sample(NamedTuple):
     candidates: Candidates | None = None
     """Where all blanks share theirs."""
 
-    def part(self, lines: slice, device: torch.device) -> "Sample":
+    def part(self, lines: slice, device: torch.device) -> Sample:
         """One process's share, on its device."""
         return Sample(
             self.batch.lines(lines).to(device),

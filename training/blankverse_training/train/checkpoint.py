@@ -19,7 +19,7 @@ class Best(NamedTuple):
     weights: dict[str, torch.Tensor]
 
     @staticmethod
-    def of(best: "Best | None", model: torch.nn.Module, score: float) -> "Best":
+    def of(best: Best | None, model: torch.nn.Module, score: float) -> Best:
         if best and best.score > score:
             return best
         return Best(score, {name: w.to("cpu", copy=True) for name, w in model.state_dict().items()})

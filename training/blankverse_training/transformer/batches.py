@@ -4,13 +4,13 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from blankverse.model.prompt import MASK, UNFINISHED, Line, PromptWriter
-from blankverse_training.data.batches import MIN_EPOCH_STEPS, AnyBatch, Step
+from blankverse_training.data.batches import MIN_EPOCH_STEPS, Step
 from blankverse_training.transformer.frozen import BACKGROUND_HEADING
 from blankverse_training.transformer.passages import Passage
 from blankverse_training.transformer.pretrained import Pretrained
@@ -29,7 +29,7 @@ class Prompts(NamedTuple):
     """For each prompt, its masks' numbers among those of all passages."""
 
 
-class Epochs(Generic[AnyBatch]):
+class Epochs[AnyBatch]:
     def __init__(
         self, plan: Callable[[int], Sequence[AnyBatch]], epochs: float, step_words: int
     ) -> None:

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -21,8 +20,6 @@ FROZEN_HEADING, BACKGROUND_HEADING = "Song lyrics", "Poem"
 """A frozen model must be told what it reads. A fine-tuned one knows, and gets no heading."""
 _CHUNK_PASSAGES, _BATCH_PASSAGES = 512, 12
 _CHUNK_WORDS, _BATCH_WORDS, _WORD_PIECES = 8192, 256, 10
-
-Item = TypeVar("Item")
 
 
 class _States(Artifact):
@@ -62,7 +59,7 @@ class FrozenReader:
         words = list(map(standard_spelling, self._spellings.values()))
         return self._in_chunks(words, _CHUNK_WORDS, self._read_words, "words")
 
-    def _in_chunks(
+    def _in_chunks[Item](
         self, items: Sequence[Item], size: int, read: Callable[[Sequence[Item]], Tensor], noun: str
     ) -> Tensor:
         def chunk(first: int) -> _States:

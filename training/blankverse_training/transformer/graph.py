@@ -42,7 +42,7 @@ class _QuantizedMatMul(torch.autograd.Function):
 
 def _traced_linear(layer: Int8Linear, inputs: Tensor) -> Tensor:
     smoothed = inputs * layer.smoothing
-    return _QuantizedMatMul.apply(smoothed, layer.codes, layer.scales, layer.bias)  # type: ignore[no-untyped-call,no-any-return]
+    return _QuantizedMatMul.apply(smoothed, layer.codes, layer.scales, layer.bias)  # type: ignore[no-any-return]
 
 
 class _AtBlank(nn.Module):
@@ -89,6 +89,11 @@ def trace(model: nn.Module, example: Tensor) -> tuple[list[Node], Weights]:
             weights[value := f"{outputs[0]}.value"] = numpy_helper.to_array(attributes["value"])
             nodes.append(Node("Expand", [value, *inputs], outputs))
         else:
+            if node.op_type == "DynamicQuantizeMatMul":
+                # Without VNNI, onnxruntime refuses layers that share their weights, as ALBERT's do.
+                for place in (1, 3):
+                    weights[own := f"{outputs[0]}.{place}"] = weights[inputs[place]]
+                    inputs[place] = own
             nodes.append(Node(node.op_type, inputs, outputs, attributes, node.domain))
     nodes = _only_at_blank(nodes, weights)
     used = set(chain.from_iterable(node.inputs for node in nodes))
