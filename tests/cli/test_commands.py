@@ -60,7 +60,8 @@ def test_a_batch_reads_as_editors_save_it(run, tmp_path, encoding, newline):
     text = '{"line": "I don’t ___ the señorita"}\n\n{"line": "Café ___"}\n'
     (tmp_path / "clean.jsonl").write_text(text, "utf-8")
     (tmp_path / "saved.jsonl").write_text(text, encoding, newline=newline)
-    clean, saved = (run("complete", "--batch", tmp_path / f"{n}.jsonl") for n in ("clean", "saved"))
+    files = (tmp_path / f"{name}.jsonl" for name in ("clean", "saved"))
+    clean, saved = (run("complete", "--fast", "--batch", file) for file in files)
     assert saved == clean
     assert clean[0] == 0
 
