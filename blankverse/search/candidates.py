@@ -14,6 +14,8 @@ from blankverse.text.draft import Gap
 
 _RHYME_WEIGHT = 0.5
 """Logits for each unit of a sung rhyme's score."""
+_RUN_ON_PENALTY = 5.0
+"""Logits for a word such as `the` or `your`, as the rhyme at a line's end."""
 CLASH_PENALTY = 2.0
 """Logits for each syllable whose stress goes against the line to fit."""
 
@@ -38,6 +40,8 @@ class Candidates(NamedTuple):
                 bonuses.append(likeness)
         if self.matches.rhyme_strengths is not None:
             bonuses.append(_RHYME_WEIGHT * self.matches.rhyme_strengths)
+            if gap.context.right == ():
+                bonuses.append(np.float32(-_RUN_ON_PENALTY) * lexicon.need_a_next_word)
         return among, np.sum(bonuses, axis=0, dtype=np.float32) if bonuses else None
 
 

@@ -28,6 +28,12 @@ from blankverse.text.tokenizer import fold_accents, word_key
 
 _STOP_WORD_SHARE = 0.008
 """This share of the LSTMs' words, the commonest, say nothing by themselves."""
+_NEED_A_NEXT_WORD = frozenset(
+    """a an the every my your our their its i he she we they and or but if as than when till til
+    until just very gonna wanna gotta let's i'm i'll i'd i've you're you'll you'd you've he's she's
+    it's we're we'll we've they're that's there's what's who's""".split()
+)
+"""In the training songs, each ends a line in under 2% of its uses."""
 
 
 class Word(NamedTuple):
@@ -61,6 +67,10 @@ class Lexicon:
     @cached_property
     def names(self) -> Mask:
         return np.array([word[0].isupper() and "'" not in word for word in self.words.spellings])
+
+    @cached_property
+    def need_a_next_word(self) -> Mask:
+        return np.array([key in _NEED_A_NEXT_WORD for key in self.words.keys])
 
     def allowed(self, request: Request) -> Mask:
         """The words that the content filter lets through."""

@@ -48,6 +48,15 @@ def test_a_list_is_ranked_by_sense_and_rhyme_together(shipped):
     assert [sung[word].rhyme_kind for word in gains] == ["near", "perfect"]
 
 
+def test_a_line_does_not_end_on_a_word_that_needs_a_next_one(shipped):
+    def first(line, n):
+        return set(shipped.complete(line, n, sung_rhyme="shore").blanks[0].words)
+
+    assert {"or", "your"} & first("He never asked the ocean for ___", 15) == set()
+    assert {"or", "your"} <= first("He never asked the ocean for ___", 1000)
+    assert "your" in first("He never asked for ___ love", 1)
+
+
 def test_by_default_it_has_no_surprise(shipped):
     asked = {"line": "We were dancing in the ___", "sung_rhyme": "heart"}
     assert shipped.complete(**asked) == shipped.complete(**asked, surprise=0)
