@@ -12,7 +12,13 @@ const ALL_SONGS = /^Blankverse songs/;
 const HEADING = /^=== (.*) ===$/m;
 
 /** @param {string} text */
-export const trimmed = (text) => text.replace(/^\n+/, "").trimEnd();
+export const trimmed = (text) =>
+  text
+    .split("\n")
+    .map((row) => row.trimEnd())
+    .join("\n")
+    .replace(/^\n+/, "")
+    .trimEnd();
 
 /** Without the server, chords stay above their words. @param {string} text */
 export async function withInlineChords(text) {

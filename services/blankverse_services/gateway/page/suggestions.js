@@ -12,6 +12,8 @@ const WORDS_A_PAGE = 20;
 const PHRASES_A_PAGE = 6;
 const [MOST_WORDS, MOST_PHRASES] = [1000, 100];
 const WORDS_FOR_EACH_WITH_ENDING = 15;
+// To fit a line that lacks this many syllables, a phrase is likelier than one long word.
+const [LONG_SYLLABLES, LONG_WORDS_A_PAGE, FITTED_PHRASES_A_PAGE] = [3, 4, 14];
 
 /**
  * @param {Found} found
@@ -40,7 +42,7 @@ const blankOf = ({ blanks }, target) => blanks[Math.min(target.blank, blanks.len
 
 /** @param {Request} request @param {Target} target @param {number} pages */
 export async function findWords(request, target, pages) {
-  const wanted = Math.min(WORDS_A_PAGE * pages, MOST_WORDS);
+  let wanted = Math.min(WORDS_A_PAGE * pages, MOST_WORDS);
   const ending = target.ends_with;
   const n = Math.min(wanted * (ending ? WORDS_FOR_EACH_WITH_ENDING : 1), MOST_WORDS);
   // The same request without music shows which words the music brought in.
@@ -51,6 +53,9 @@ export async function findWords(request, target, pages) {
     if (completion) return completion;
     throw new ServerError(error ?? { reason: "INTERNAL", message: "" });
   });
+  const syllables = blankOf(own, target).suggestions[0]?.stress.length ?? LONG_SYLLABLES;
+  const isLong = !!request.fit_line && !!target.phrase_line && syllables >= LONG_SYLLABLES;
+  if (isLong) wanted = LONG_WORDS_A_PAGE * pages;
   const [words, without] = [own, plain].map((completion) =>
     blankOf(completion, target)
       .suggestions.filter(({ word }) =>
@@ -73,13 +78,14 @@ export async function findWords(request, target, pages) {
     entries: words.map((each) => ({ ...each, fromMusic: !usual.has(each.word) })),
     note: notes.filter(Boolean).join(" "),
     hasMore: words.length === wanted && wanted < MOST_WORDS,
+    phrases: (isLong ? FITTED_PHRASES_A_PAGE : PHRASES_A_PAGE) * pages,
   };
 }
 
-/** @param {Request} request @param {Target} target @param {number} pages */
-export async function findPhrases(request, target, pages) {
-  const n = Math.min(3 * PHRASES_A_PAGE * pages, MOST_PHRASES);
+/** @param {Request} request @param {Target} target @param {number} wanted */
+export async function findPhrases(request, target, wanted) {
+  const n = Math.min(3 * wanted, MOST_PHRASES);
   const reply = await call("Complete", { ...request, line: target.phrase_line, phrases: true, n });
   const { suggestions } = blankOf(reply, target);
-  return suggestions.filter(({ word }) => word.includes(" ")).slice(0, PHRASES_A_PAGE * pages);
+  return suggestions.filter(({ word }) => word.includes(" ")).slice(0, wanted);
 }

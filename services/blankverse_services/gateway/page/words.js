@@ -23,7 +23,7 @@ export class Words {
   #actions = { insert: this.#insert.bind(this), pin: this.#pin.bind(this) };
   #list = new List(this.#actions);
   /** It is null from any change by the writer until the list for it has come.
-   * @type {{ target: Target, request: Request } | null} */
+   * @type {{ target: Target, request: Request, phrases: number } | null} */
   #current = null;
   #asked = "";
   #pages = 1;
@@ -156,21 +156,26 @@ export class Words {
     const request = requestFor(found, target, options, more);
     const asked = JSON.stringify([request, target.blank, target.ends_with]);
     if (asked !== this.#asked) [this.#asked, this.#pages] = [asked, 1];
-    const { entries, note, hasMore } = await findWords(request, target, this.#pages);
+    const { entries, note, hasMore, phrases } = await findWords(request, target, this.#pages);
     if (!isLatest()) return;
-    this.#current = { target, request };
+    this.#current = { target, request, phrases };
     if (asked !== this.#phrasesFor) this.#list.show("phrases", []);
     this.#list.show("words", entries);
     this.#describe(heading(target), note, hasMore, forRow.fit_line ? "" : twin);
     const hasRoom = forRow.fit_line || request.syllables || this.#editor.hasRoom || !entries.length;
     if (target.phrase_line && hasRoom)
-      this.#pause = setTimeout(this.#loadPhrases, entries.length ? PHRASE_DELAY_MS : 0);
+      this.#pause = setTimeout(
+        this.#loadPhrases,
+        entries.length && !forRow.fit_line ? PHRASE_DELAY_MS : 0,
+      );
   }
 
   #loadPhrases = oneAtATime(async () => {
     const current = this.#current;
     if (!current) return;
-    const found = await findPhrases(current.request, current.target, this.#pages).catch(asFailure);
+    const found = await findPhrases(current.request, current.target, current.phrases).catch(
+      asFailure,
+    );
     if (current !== this.#current || found instanceof ServerError) return;
     this.#phrasesFor = this.#asked;
     this.#list.show("phrases", found);
