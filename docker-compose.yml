@@ -38,6 +38,7 @@ services:
       # Safe only while the port is published on loopback. A key, once set, is always required.
       BLANKVERSE_NO_API_KEY: "true"
       BLANKVERSE_API_KEY: ${BLANKVERSE_API_KEY:-}
+      BLANKVERSE_ALLOWED_ORIGINS: ${BLANKVERSE_ALLOWED_ORIGINS:-}
     ports: ["127.0.0.1:50051:50051", "127.0.0.1:8765:8765"]
     networks: [front, back]
     volumes:
@@ -53,7 +54,8 @@ services:
 
   featurizer:
     <<: *server
-    build: { <<: *image, args: { EXTRA: featurizer } }
+    # It takes the shipped model's tagger when the model in service has none.
+    build: { <<: *image, target: with-model, args: { EXTRA: featurizer } }
     command: [blankverse, featurizer]
     environment: *settings
     networks: [back]
@@ -85,7 +87,7 @@ services:
   #   docker compose run --rm publish blankverse publish /trained/mine
   publish:
     <<: *locked-down
-    build: { <<: *image, args: { EXTRA: gateway } }
+    build: { <<: *image, target: with-model, args: { EXTRA: gateway } }
     command: [blankverse, publish]
     environment: *settings
     networks: [back]
@@ -183,7 +185,7 @@ services:
   train:
     <<: *locked-down
     profiles: [train]
-    build: { <<: *image, args: { EXTRA: train } }
+    build: { <<: *image, target: with-model, args: { EXTRA: train } }
     command: [blankverse, train, /catalogue, --out, /trained/mine]
     network_mode: none
     volumes:

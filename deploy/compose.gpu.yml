@@ -1,5 +1,6 @@
-# docker compose -f docker-compose.yml -f deploy/compose.gpu.yml up
+# docker compose -f docker-compose.yml -f deploy/compose.gpu.yml up --build
 x-gpu: &gpu
+  build: { args: { TORCH_INDEX: "" } }
   deploy:
     resources:
       reservations:
