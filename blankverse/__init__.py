@@ -5,4 +5,5 @@ from blankverse.errors import BlankverseError
 from blankverse.messages import Completion
 from blankverse.request import Request
 
+__version__ = "0.2.0"
 __all__ = ["BlankverseError", "Completer", "Completion", "Request"]

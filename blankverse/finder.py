@@ -2,13 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Concatenate, ParamSpec
+from typing import IO, Concatenate
 
 from blankverse.errors import BlankverseError, RequestError
 from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Rhymes, Suggestion, Tag
-from blankverse.request import FIELDS, Audio, Request, Section, SongId, check_options, check_text
-
-Arguments = ParamSpec("Arguments")
+from blankverse.request import (
+    FIELDS,
+    Audio,
+    Request,
+    Section,
+    SongId,
+    check_options,
+    check_text,
+    plain_audio,
+)
 
 
 def _with_arguments_of[**Arguments](
@@ -25,13 +32,16 @@ def _with_arguments_of[**Arguments](
     return complete
 
 
-def _checked_section(audio: Audio | SongId, start: float, duration: float | None) -> Section:
-    if not isinstance(audio, SongId):
-        check_options(audio=audio)
-    if audio is None:
+def _song_and_section(
+    audio: Audio | IO[bytes] | SongId, start: float | None, duration: float | None
+) -> tuple[Audio | SongId, Section]:
+    song, start = plain_audio(audio), FIELDS["start"].plain(start)
+    if not isinstance(song, SongId):
+        check_options(audio=song)
+    if song is None:
         raise RequestError("listen needs audio: the path of an audio file, or its bytes.")
     check_options(start=start, duration=duration)
-    return Section(start, duration)
+    return song, Section(start, duration)
 
 
 class WordFinder(ABC):
@@ -56,23 +66,26 @@ class WordFinder(ABC):
 
     def listen(
         self,
-        audio: Audio | SongId,
+        audio: Audio | IO[bytes] | SongId,
         *,
         n: int = 20,
-        start: float = 0.0,
+        start: float | None = 0.0,
         duration: float | None = None,
         explicit: bool = False,
     ) -> list[Suggestion]:
         """The words that this music favours, whatever the line."""
-        section = _checked_section(audio, start, duration)
         check_options(n=n, explicit=explicit)
-        return self._listen(audio, section, n, explicit)
+        return self._listen(*_song_and_section(audio, start, duration), n, explicit)
 
     def tags(
-        self, audio: Audio | SongId, *, start: float = 0.0, duration: float | None = None
+        self,
+        audio: Audio | IO[bytes] | SongId,
+        *,
+        start: float | None = 0.0,
+        duration: float | None = None,
     ) -> list[Tag]:
         """The genres, moods and decades that are heard in this music, the best first."""
-        return self._tags(audio, _checked_section(audio, start, duration))
+        return self._tags(*_song_and_section(audio, start, duration))
 
     def rhymes(self, word: str, *, n: int = 20, explicit: bool = False) -> Rhymes:
         """The sung rhymes of a word or a phrase, with at most `n` for each kind and length."""

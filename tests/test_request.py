@@ -1,9 +1,11 @@
 """Each option is declared once, and every interface follows that declaration."""
 
+from importlib.metadata import version
+
 import pytest
 from msgspec.structs import asdict
 
-from blankverse import Request, cli
+from blankverse import BlankverseError, Request, __version__, cli
 from blankverse.cli.options import given_options
 from blankverse.errors import RequestError
 from blankverse.request import FIELDS
@@ -44,9 +46,39 @@ def test_each_flag_sets_its_option():
 @pytest.mark.parametrize("name", FIELDS)
 def test_a_value_of_the_wrong_type_is_named(name):
     with pytest.raises(RequestError, match=name.replace("_", " ")):
-        Request(**{"line": "___", name: ["a list"]})
+        Request(**{"line": "___", name: [b"a list"]})
 
 
 def test_only_a_server_takes_a_song_id(shipped):
     with pytest.raises(RequestError, match="Only a server"):
         shipped.complete("___", song_id="0" * 64)
+
+
+def test_none_leaves_any_option_unset():
+    assert Request("___", **dict.fromkeys(set(FIELDS) - {"line"})) == Request("___")
+
+
+def test_lists_give_the_words_that_text_does(shipped):
+    lists = {"before": ["It was cold\n", "You left"], "after": ("So long",), "chords": ["Am", "F"]}
+    lists |= {"exclude": {"pain", "hole"}, "theme": ["winter", "sea"], "style": ["sad", "folk"]}
+    texts = {"before": "It was cold\nYou left", "after": "So long", "chords": "Am F"}
+    texts |= {"exclude": "pain hole", "theme": "winter sea", "style": "sad, folk"}
+    one, other = (shipped.complete("The ___ in my heart", **each) for each in (lists, texts))
+    assert one == other
+
+
+def test_an_open_file_is_read_whole_each_time(shipped, clips):
+    with clips["calm"].open("rb") as file:
+        assert shipped.complete("___", audio=file) == shipped.complete("___", audio=clips["calm"])
+        assert shipped.tags(file, start=None) == shipped.tags(clips["calm"])
+    with pytest.raises(BlankverseError, match="closed file"):
+        shipped.listen(file)
+    with clips["calm"].open() as file, pytest.raises(BlankverseError, match="'rb'"):
+        shipped.complete("___", audio=file)
+
+
+def test_the_command_and_the_package_tell_the_installed_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        cli.main(["--version"])
+    assert capsys.readouterr().out == f"blankverse {version('blankverse')}\n"
+    assert __version__ == version("blankverse")

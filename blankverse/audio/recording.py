@@ -9,9 +9,7 @@ from stat import S_ISREG
 from typing import NamedTuple, Self
 
 from blankverse.errors import AudioError
-from blankverse.request import Audio
-
-MAX_AUDIO_BYTES = 2**31
+from blankverse.request import MAX_AUDIO_BYTES, Audio
 
 
 class Recording(NamedTuple):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NoReturn
 
+from blankverse import __version__
 from blankverse.cli import chords, words
 from blankverse.cli.extras import needing_extra
 from blankverse.cli.options import Run
@@ -68,6 +69,7 @@ def parse(argv: Sequence[str]) -> tuple[Run, argparse.Namespace]:
         prog="blankverse",
         description="Words that fit the line, suit the music and are not the obvious ones.",
     )
+    parser.add_argument("--version", action="version", version=f"blankverse {__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     parsers = {
         name: subparsers.add_parser(name, help=summary, description=summary)
@@ -78,7 +80,7 @@ def parse(argv: Sequence[str]) -> tuple[Run, argparse.Namespace]:
         argv = [" ".join(argv[:2]), *argv[2:]] if named else []
     name = argv[0] if argv else "--help"
     if name not in _COMMANDS:
-        parser.parse_args([name])  # Shows the help, or refuses the name.
+        parser.parse_args([name])  # Shows the help or the version, or refuses the name.
     _, command = _COMMANDS[name]
     if not isinstance(command, str):
         return command(parsers[name]), parser.parse_args(argv)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import grpc
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from blankverse.audio.recording import Recording, naming_errors
 from blankverse.errors import BlankverseError, DeadlineError, FileError, SongNotFoundError
 from blankverse.finder import WordFinder
 from blankverse.messages import AnalyzedSheet, Completion, Neighbours, Rhymes, Suggestion, Tag
-from blankverse.request import Audio, Request, Section, SongId, check_options
+from blankverse.request import Audio, Request, Section, SongId, check_options, plain_audio
 from blankverse.rpc import status, wire
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse.v1.blankverse_pb2_grpc import BlankverseStub
@@ -97,10 +97,11 @@ class Client(WordFinder):
         message = api.FindNeighboursRequest(query=wire.encodable(query), key=key, n=n)
         return wire.read(self._call(self._stub.FindNeighbours, message), Neighbours)
 
-    def upload(self, audio: Audio) -> str:
+    def upload(self, audio: Audio | IO[bytes]) -> str:
         """The song's id, once it is ready. Nothing is sent if the server holds it already."""
-        with naming_errors(audio):
-            recording = Recording.of(audio)
+        source: Audio = plain_audio(audio)
+        with naming_errors(source):
+            recording = Recording.of(source)
             try:
                 song = self.song(self._song_id(recording))
             except SongNotFoundError:

@@ -22,6 +22,8 @@ Count = Annotated[int, Meta(ge=1)]
 _PREFIX = "BLANKVERSE_"
 _OTHER_SETTINGS = ("CACHE", "STACK", "TLS_CA")
 """Those that the library, `make up` and the client read."""
+_ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://(?:[a-z0-9_.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?")
+_DEFAULT_PORT = re.compile(r"^(?:(http://.*):80|(https://.*):443)$")
 _KUBERNETES_LINK = re.compile(
     r"\w*_SERVICE_(?:HOST|PORT)\w*=.*|\w*_PORT_\d+_.*|\w*=(?:tcp|udp)://.*"
 )
@@ -40,6 +42,8 @@ class Config(msgspec.Struct, frozen=True):
     """The port is fixed, because a browser stores the page's songs by origin."""
     api_key: Annotated[str, Meta(pattern=r"^[!-~]{16,}$")] | None = None
     no_api_key: bool = False
+    allowed_origins: str = ""
+    """Those of the sites whose pages may call the JSON API, parted by commas or spaces."""
     tls_certificate: str | None = None
     tls_key: str | None = None
     max_calls: Count = 32
@@ -91,6 +95,11 @@ class Config(msgspec.Struct, frozen=True):
                 f"Listening on {self.host} would let anyone in. Set BLANKVERSE_API_KEY to a "
                 "secret of 16 or more characters."
             )
+        if "*" in self.origins and not self.api_key:
+            raise ConfigError(
+                "With * in BLANKVERSE_ALLOWED_ORIGINS, any site that you visit could call this "
+                "server. Name your app's origin, or set BLANKVERSE_API_KEY."
+            )
         if bool(self.tls_certificate) != bool(self.tls_key):
             raise ConfigError("TLS needs both BLANKVERSE_TLS_CERTIFICATE and BLANKVERSE_TLS_KEY.")
         if self.tls_certificate:
@@ -102,6 +111,19 @@ class Config(msgspec.Struct, frozen=True):
                     f"Cannot use BLANKVERSE_TLS_CERTIFICATE and BLANKVERSE_TLS_KEY ({error}). Give "
                     "the paths of a matching pair of PEM files."
                 ) from error
+
+    @property
+    def origins(self) -> list[str]:
+        """The allowed origins, as a browser writes them."""
+        given = self.allowed_origins.replace(",", " ").lower().split()
+        origins = [_DEFAULT_PORT.sub(r"\1\2", origin.removesuffix("/")) for origin in given]
+        for origin in origins:
+            if not _ORIGIN.fullmatch(origin):
+                raise ConfigError(
+                    f"{origin} in BLANKVERSE_ALLOWED_ORIGINS is not an origin. Write each like "
+                    "https://app.example or http://localhost:5173, with no path."
+                )
+        return origins
 
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"

@@ -65,6 +65,7 @@ def test_every_path_stage_extra_setting_and_command_exists(services):
         if "build" not in service:
             continue
         stage = dockerfile.split(f" AS {service['build']['target']}\n")[1].split("FROM ")[0]
+        assert ("model_store/english" in stage) == (name in ("featurizer", "publish", "train"))
         assert "USER 10001" in stage
         assert service["build"]["args"]["EXTRA"] in extras
         settings = {k: v for k, v in service.get("environment", {}).items() if "BLANKVERSE" in k}
@@ -83,6 +84,28 @@ def test_every_path_stage_extra_setting_and_command_exists(services):
             assert (bool(find_spec(module)), probed) == (True, name)
 
 
+def test_only_the_gpu_override_takes_cuda(tool, services):
+    command = [tool("docker-compose"), "--profile", "train", "config", "--format", "json"]
+    plain = json.loads(check(*command))["services"]
+    assert "whl/cpu" in re.search("ARG TORCH_INDEX=.*", (ROOT / "deploy/Dockerfile").read_text())[0]
+    for name in ("encoder", "train"):
+        assert "TORCH_INDEX" not in plain[name]["build"]["args"]
+        assert services[name]["build"]["args"]["TORCH_INDEX"] == ""
+
+
+def test_an_extras_requirements_are_listed_without_the_source():
+    found = {
+        extra: {re.match(r"[\w-]+", row)[0] for row in rows.splitlines()}
+        for extra in ("client", "gateway", "encoder")
+        for rows in [check(sys.executable, "deploy/requirements.py", extra)]
+    }
+    assert {"numpy", "grpcio"} <= found["client"] < found["gateway"]
+    assert {"starlette", "celery"} <= found["gateway"]
+    assert [extra for extra, names in found.items() if {"torch", "blankverse"} & names] == [
+        "encoder"
+    ]
+
+
 def test_the_dockerfile_passes_hadolint(tool):
     assert check(tool("hadolint"), "deploy/Dockerfile") == ""
 
@@ -99,8 +122,8 @@ def test_prometheus_accepts_its_config_and_the_alerts_fire_when_they_should(tool
 def test_the_stubs_are_those_of_the_protos(tmp_path):
     environment = os.environ | {"BIN": str(Path(sys.executable).parent)}
     subprocess.run(["protos/generate.sh", tmp_path], cwd=ROOT, env=environment, check=True)
-    stubs = list(tmp_path.rglob("*_pb2*"))
-    assert len(stubs) == 8
+    stubs = [*tmp_path.rglob("*_pb2*"), *tmp_path.rglob("openapi.json")]
+    assert len(stubs) == 9
     for stub in stubs:
         assert stub.read_text() == (ROOT / stub.relative_to(tmp_path)).read_text(), "make protos"
 

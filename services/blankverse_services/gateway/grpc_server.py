@@ -55,7 +55,7 @@ class GrpcServer:
         self._server.start()
 
     def set_serving(self, serving: bool) -> None:
-        states = health_pb2.HealthCheckResponse
+        self.is_serving, states = serving, health_pb2.HealthCheckResponse
         for name in ("", SERVICE.full_name):
             self._health.set(name, states.SERVING if serving else states.NOT_SERVING)
 

@@ -1,9 +1,10 @@
 """Serves the page, and the same handlers as JSON: `POST /v1/METHOD` with the request message."""
 
+import json
 import mimetypes
 import socket
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 from starlette.applications import Starlette
 from starlette.datastructures import URL, MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
@@ -56,15 +58,27 @@ _HEADERS = {
 }
 
 
+_HEALTH = "/healthz"
+
+
 class _App:
-    def __init__(self, config: Config, handlers: Handlers, guard: Guard) -> None:
+    def __init__(
+        self, config: Config, handlers: Handlers, guard: Guard, is_serving: Callable[[], bool]
+    ) -> None:
+        self._is_serving, self._origins = is_serving, config.origins
         self._handlers, self._guard, self._has_key = handlers, guard, config.api_key is not None
         self._threads = anyio.CapacityLimiter(2 * guard.capacity)
         # Windows' registry often calls scripts plain text, which a browser refuses to run.
         mimetypes.add_type("text/javascript", ".js")
         page = StaticFiles(directory=Path(__file__).with_name("page"), html=True)
-        routes = [Route("/v1/{method}", self._call, methods=["POST"]), Mount("/", page)]
-        self._routes = Starlette(routes=routes)
+        calls = Route("/v1/{method}", self._call, methods=["POST"])
+        self._routes = CORSMiddleware(
+            Starlette(routes=[calls, Route(_HEALTH, self._health), Mount("/", page)]),
+            allow_origins=self._origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["authorization"],
+            allow_private_network=True,
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Any) -> None:
@@ -83,17 +97,24 @@ class _App:
     def _refusal(self, request: Request) -> str | None:
         """Refuse cross-site requests and DNS rebinding."""
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
-        if origin is not None and origin.partition("://")[2] != host:
-            return "Other sites may not call this server. Open its own page."
+        is_own = origin is None or origin.partition("://")[2] == host
+        if not (is_own or origin in self._origins or "*" in self._origins):
+            return "This site may not call this server. Add it to BLANKVERSE_ALLOWED_ORIGINS."
         try:
             local = is_loopback(URL(f"//{host}").hostname or "")
         except ValueError:
             local = False
-        if not (local or self._has_key):
+        # A load balancer asks for the health by the server's address, which tells nothing private.
+        if not (local or self._has_key or request.scope["path"] == _HEALTH):
             return (
                 "Without an API key, this server answers only as localhost. Set BLANKVERSE_API_KEY."
             )
         return None
+
+    async def _health(self, request: Request) -> Response:
+        if self._is_serving():
+            return JSONResponse({"status": "SERVING"})
+        return JSONResponse({"status": "NOT_SERVING"}, 503)
 
     async def _call(self, request: Request) -> Response:
         name = request.path_params["method"]
@@ -117,6 +138,11 @@ class _App:
         authorization = request.headers.get("authorization", "")
         caller = request.client.host if request.client else ""
         with self._guard.call(name, authorization, caller, MAX_CALL_SECONDS):
+            if request.headers.get("content-type", "").lower().startswith("multipart/"):
+                raise RequestError(
+                    "A multipart form is not read. Send the JSON or the audio file itself as the "
+                    "body, as `curl --data-binary @FILE` does."
+                )
             message = _chunks(body) if name == UPLOAD else _parse(name, content)
             reply: Message = getattr(self._handlers, name)(message)
             return reply
@@ -140,7 +166,7 @@ async def _read_json(body: AsyncIterator[bytes]) -> bytes:
 def _parse(name: str, content: bytes) -> Message:
     message: Message = getattr(api, SERVICE.methods_by_name[name].input_type.name)()
     try:
-        return json_format.Parse(content or b"{}", message)
+        return json_format.Parse(content.decode(json.detect_encoding(content)) or "{}", message)
     except (json_format.ParseError, ValueError) as error:
         cause = str(error).splitlines()[0][:200]
         raise RequestError(f"The body is no {message.DESCRIPTOR.name} in JSON: {cause}") from error
@@ -162,7 +188,9 @@ def _chunks(body: AsyncIterator[bytes]) -> Iterator[api.UploadSongRequest]:
 
 
 class HttpServer:
-    def __init__(self, config: Config, handlers: Handlers, guard: Guard) -> None:
+    def __init__(
+        self, config: Config, handlers: Handlers, guard: Guard, is_serving: Callable[[], bool]
+    ) -> None:
         family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
         try:
             listener = socket.create_server((config.host, config.http_port), family=family)
@@ -175,7 +203,7 @@ class HttpServer:
         self.port: int = listener.getsockname()[1]
         self.url = f"{'https' if config.tls_key else 'http'}://{config.address(self.port)}"
         settings = uvicorn.Config(
-            _App(config, handlers, guard),
+            _App(config, handlers, guard, is_serving),
             ws="none",
             lifespan="off",
             log_config=None,

@@ -87,7 +87,7 @@ def _listening(
     with ExitStack() as running:
         grpc = GrpcServer(config, handlers, guard)
         running.callback(grpc.stop)
-        http = HttpServer(config, handlers, guard)
+        http = HttpServer(config, handlers, guard, lambda: grpc.is_serving)
         running.callback(http.stop)
         log.info("The page is at %s and gRPC at %s:%d.", http.url, config.host, grpc.port)
         yield Servers(grpc, http)

@@ -4,8 +4,10 @@ import http.client
 import json
 
 import pytest
+from openapi_core import OpenAPI
+from openapi_core.testing import MockRequest, MockResponse
 
-from blankverse_services.config import Config
+from blankverse_services.config import Config, ConfigError
 from blankverse_services.gateway.server import embedded
 from tests.services.calls import LINE
 
@@ -13,6 +15,13 @@ from tests.services.calls import LINE
 @pytest.fixture(scope="module")
 def port(ports):
     return ports.http_port
+
+
+def get(port, path, **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+    connection.request("GET", path, headers=headers)
+    reply = connection.getresponse()
+    return reply.status, json.load(reply)
 
 
 def post(port, method, body, **headers):
@@ -90,6 +99,70 @@ def test_other_sites_cannot_call(port):
         {"host": "127.0.0.1.elsewhere.example"},
     ):
         assert post(port, "GetModel", {}, **headers)[0] == 403
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_body_may_be_saved_as_windows_does(port, encoding):
+    body = json.dumps({"line": "Café ___"}, ensure_ascii=False)
+    assert post(port, "Complete", body.encode(encoding)) == post(port, "Complete", body.encode())
+
+
+def test_a_multipart_upload_is_refused(port, clips):
+    body = b"--x\r\n\r\n" + clips["calm"].read_bytes()[:9000] + b"\r\n--x--\r\n"
+    headers = {"content-type": "multipart/form-data; boundary=x"}
+    status, reply = post(port, "UploadSong", body, **headers)
+    assert (status, "--data-binary" in reply["error"]) == (400, True)
+
+
+def test_calls_and_replies_are_as_the_openapi_description_says(port, clips):
+    described = get(port, "/openapi.json")[1]
+    api, song = (
+        OpenAPI.from_dict(described),
+        post(port, "UploadSong", clips["calm"].read_bytes())[1],
+    )
+    calls = {
+        "GetSong": {"id": song["id"], "wait": "30s", "favoured_words": 2},
+        "Complete": {"line": LINE, "song_id": song["id"], "start": "0.5s", "sung_rhyme": "rain"},
+        "BatchComplete": {"requests": [{"line": LINE}, {"n": 0}]},
+        "FindTarget": {"text": "to[G]night", "start": 1, "end": 1},
+        "FindRhymes": {"word": "moon"},
+        "AnalyzeSheet": {"text": "[Am]Salt on the [F]stairs"},
+        "FindNeighbours": {"query": "Am"},
+        "GetModel": {},
+        "DeleteSong": {"id": song["id"]},
+    }
+    paths = {f"/v1/{name}" for name in [*calls, "UploadSong"]}
+    assert described["paths"].keys() == paths | {"/healthz"}
+    for method, body, expected in [*((*call, 200) for call in calls.items()), ("GetSong", {}, 400)]:
+        status, reply = post(port, method, body)
+        request = MockRequest(
+            "http://host", "post", f"/v1/{method}", data=json.dumps(body).encode()
+        )
+        api.validate_request(request)
+        api.validate_response(request, MockResponse(json.dumps(reply).encode(), status))
+        assert status == expected
+
+
+def test_health_needs_no_key_and_follows_the_gateway(shipped):
+    for key in (None, "k" * 16):
+        with embedded(Config(grpc_port=0, http_port=0, api_key=key), shipped.bundle) as servers:
+            assert get(servers.http.port, "/healthz", host="10.0.0.7") == (
+                200,
+                {"status": "SERVING"},
+            )
+            servers.grpc.set_serving(False)
+            assert get(servers.http.port, "/healthz") == (503, {"status": "NOT_SERVING"})
+
+
+def test_origins_are_read_as_operators_write_them():
+    config = Config(
+        allowed_origins="HTTPS://App.example:443/, http://localhost:5173 http://[::1]:80"
+    )
+    assert config.origins == ["https://app.example", "http://localhost:5173", "http://[::1]"]
+    Config(allowed_origins="*", api_key="k" * 16).check_gateway()
+    for origins in ("app.example", "https://app.example/page", "https://*.example", "null", "*"):
+        with pytest.raises(ConfigError, match="BLANKVERSE_ALLOWED_ORIGINS"):
+            Config(allowed_origins=origins).check_gateway()
 
 
 def test_a_key_guards_the_json_api_too(tiny_bundles):
