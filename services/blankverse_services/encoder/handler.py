@@ -1,4 +1,4 @@
-"""What TorchServe's workers run: the LSTMs in torch, on a GPU if any, and the int8 transformer."""
+"""What TorchServe's workers run: the library's own graphs or, on a GPU, the LSTMs in torch."""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -11,7 +11,7 @@ import torch
 from blankverse.arrays import Floats, Ids
 from blankverse.model.bundle import Bundle
 from blankverse.model.encoder import Encoder
-from blankverse.model.lstm_encoder import LstmEncoder
+from blankverse.model.lstm_encoder import LstmEncoder, Network
 from blankverse.model.torch_network import TorchNetwork
 from blankverse.model.transformer_encoder import CombinedEncoder
 from blankverse.text.context import Context
@@ -24,12 +24,10 @@ class EncoderHandler:
         properties = context.system_properties
         bundle = Bundle(properties["model_dir"])
         on_gpu = torch.cuda.is_available() and properties.get("gpu_id") is not None
-        self._device = torch.device(f"cuda:{properties['gpu_id']}" if on_gpu else "cpu")
-        torch.set_num_threads(1)  # More cores are better spent on more workers.
-        self._network = TorchNetwork.of(bundle).to(self._device)
-        lstms = LstmEncoder(bundle, self._forward)
+        network = torch_lstms(bundle, f"cuda:{properties['gpu_id']}") if on_gpu else None
+        lstms = LstmEncoder(bundle, network)
         self._encoders: dict[bool, Encoder] = {True: lstms}
-        if bundle.transformer:
+        if bundle.transformer:  # More cores are better spent on more workers than on threads.
             self._encoders[False] = CombinedEncoder(bundle, lstms, threads=1)
 
     def handle(self, requests: Sequence[Mapping[str, bytes]], context: Any) -> list[bytes]:
@@ -44,12 +42,15 @@ class EncoderHandler:
                     replies[number] = rows.tobytes()
         return replies
 
+
+def torch_lstms(bundle: Bundle, device: str) -> Network:
+    network = TorchNetwork.of(bundle).to(device)
+
     @torch.inference_mode()
-    def _forward(self, *inputs: Ids) -> Floats:
-        # oneDNN repacks an LSTM's weights on each call, which pays off only for several lines.
-        torch.backends.mkldnn.enabled = len(inputs[0]) > 2  # type: ignore[assignment]
-        blocks = self._network(*(torch.from_numpy(ids).to(self._device) for ids in inputs))
-        return np.asarray(blocks.cpu())
+    def forward(*inputs: Ids) -> Floats:
+        return np.asarray(network(*(torch.from_numpy(ids).to(device) for ids in inputs)).cpu())
+
+    return forward
 
 
 def _job(request: Mapping[str, bytes]) -> tuple[bool, list[Context]]:
