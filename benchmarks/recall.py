@@ -57,7 +57,10 @@ def main() -> None:
         "no song block": [Request(line) for line in lines],
         "left block alone": [Request(f"{line.split('___')[0]} the") for line in lines],
         "a rhyme": [Request(line, rhyme="today") for line in lines],
-        "two syllables": [Request(line, syllables=2) for line in lines],
+        "a sung rhyme": [Request(line, sung_rhyme="today") for line in lines],
+        **{f"{n} syllables": [Request(line, syllables=n) for line in lines] for n in (1, 2, 3, 4)},
+        "stress 10": [Request(line, stress="10") for line in lines],
+        "starts with s": [Request(line, starts_with="s") for line in lines],
         "surprise 1": [Request(line, surprise=1) for line in lines],
     }
     with tempfile.TemporaryDirectory() as folder:

@@ -67,20 +67,16 @@ class EdgeCollection:
 
 
 def _request(query: Query) -> edge.SearchRequest:
-    unwanted: list[edge.FieldCondition | edge.HasIdCondition] = [
-        edge.FieldCondition(TAGS, edge.MatchValue(tag)) for tag in query.without_tags
-    ]
-    if query.without_rows:
-        unwanted.append(edge.HasIdCondition({*query.without_rows}))
+    unwanted = [edge.FieldCondition(TAGS, edge.MatchValue(tag)) for tag in query.without_tags]
     wanted = [] if query.only_rows is None else [edge.HasIdCondition({*query.only_rows})]
     return edge.SearchRequest(
         edge.Query.Nearest(query.vector),
         query.limit,
         filter=edge.Filter([*wanted], must_not=[*unwanted]) if wanted or unwanted else None,
         params=edge.SearchParams(
-            exact=query.exact,
+            exact=query.oversampling is None,
             quantization=edge.QuantizationSearchParams(
-                rescore=True, oversampling=collection.OVERSAMPLING
+                rescore=True, oversampling=query.oversampling
             ),
         ),
     )

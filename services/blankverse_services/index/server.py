@@ -112,8 +112,6 @@ def _request(query: Query) -> models.QueryRequest:
         models.FieldCondition(key=TAGS, match=models.MatchValue(value=tag))
         for tag in query.without_tags
     ]
-    if query.without_rows:
-        unwanted.append(models.HasIdCondition(has_id=[*query.without_rows]))
     wanted = [] if query.only_rows is None else [models.HasIdCondition(has_id=[*query.only_rows])]
     return models.QueryRequest(
         query=query.vector,
@@ -121,9 +119,9 @@ def _request(query: Query) -> models.QueryRequest:
         with_payload=False,
         filter=models.Filter(must=[*wanted], must_not=unwanted) if wanted or unwanted else None,
         params=models.SearchParams(
-            exact=query.exact,
+            exact=query.oversampling is None,
             quantization=models.QuantizationSearchParams(
-                rescore=True, oversampling=collection.OVERSAMPLING
+                rescore=True, oversampling=query.oversampling
             ),
         ),
     )

@@ -96,6 +96,12 @@ class TestContract:
             expected = setup.table.vectors.rows(hits.rows) @ search.query
             np.testing.assert_allclose(hits.scores, expected, atol=1e-3)
 
+    def test_a_broad_filter_that_the_best_words_all_fail_still_fills_the_list(self, setup, shipped):
+        (search,) = searches_of(shipped.bundle, setup.exact, [Request(LINES[0], fast=setup.fast)])
+        scores = setup.table.vectors.dots(search.query)
+        worse = search._replace(only=WordFilter(among=scores < np.quantile(scores, 0.9)))
+        assert recall(setup.index, setup.exact.index, [search, worse, search]) >= 0.95
+
     @settings(max_examples=25)
     @given(filters=FILTERS)
     def test_every_suggestion_obeys_every_filter(self, setup, completer, shipped, filters):

@@ -15,7 +15,7 @@ from blankverse_services.config import ConfigError
 from blankverse_services.index.collection import Point, Query
 from blankverse_services.index.server import ServerCollection
 
-QUERY = Query([1.0, 0.0], 5, ["explicit"], [7], [], True)
+QUERY = Query([1.0, 0.0], 5, ["explicit"], [7], None)
 
 
 class Scripted(wire.CollectionsServicer, wire.PointsServicer):
