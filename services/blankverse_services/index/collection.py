@@ -98,7 +98,9 @@ def _unfiltered_limit(search: Search) -> int | None:
     among = search.only.among
     if among is None or (share := np.count_nonzero(among) / len(among)) < _BROAD_SHARE:
         return None
-    limit = math.ceil(_SPARE_WORDS * search.n / share)
+    # A filter that leaves out only a few words, as `exclude` does, needs only that many more.
+    left_out = int(np.count_nonzero(~among))
+    limit = min(math.ceil(_SPARE_WORDS * search.n / share), search.n + left_out)
     return limit if limit <= _MOST_FETCHED else None
 
 
@@ -106,7 +108,8 @@ def _query(search: Search, gain: float, unfiltered_limit: int | None) -> Query:
     (explicit, among), vector = search.only, (gain * search.query).tolist()
     query = Query(vector, search.n, [] if explicit else ["explicit"], None, _OVERSAMPLING)
     if unfiltered_limit:
-        return query._replace(limit=unfiltered_limit, oversampling=_OVERSAMPLING / _SPARE_WORDS)
+        spare = min(_SPARE_WORDS, unfiltered_limit / search.n)
+        return query._replace(limit=unfiltered_limit, oversampling=_OVERSAMPLING / spare)
     if among is None:
         return query
     rows = np.flatnonzero(among).tolist()

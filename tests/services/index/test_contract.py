@@ -3,6 +3,7 @@
 import os
 from contextlib import closing
 from typing import NamedTuple
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -101,6 +102,15 @@ class TestContract:
         scores = setup.table.vectors.dots(search.query)
         worse = search._replace(only=WordFilter(among=scores < np.quantile(scores, 0.9)))
         assert recall(setup.index, setup.exact.index, [search, worse, search]) >= 0.95
+
+    def test_a_long_list_that_leaves_out_one_word_sends_no_rows(self, setup, shipped):
+        request = Request(LINES[0], n=1000, exclude="pain", fast=setup.fast)
+        (search,) = searches_of(shipped.bundle, setup.exact, [request])
+        collection = Mock(query=Mock(side_effect=lambda queries: [[] for _ in queries]))
+        QdrantIndex(collection, setup.table).search([search])
+        (first,) = collection.query.call_args_list[0].args[0]
+        assert first.only_rows is None
+        assert recall(setup.index, setup.exact.index, [search]) >= 0.99
 
     @settings(max_examples=25)
     @given(filters=FILTERS)
