@@ -151,11 +151,8 @@ def _stated_seconds(container: InputContainer, size: int) -> float:
     stream, seconds = container.streams.audio[0], _seconds(container)
     # For a bare MP3 or AAC stream, FFmpeg guesses a length from the size and the first frames.
     bare = container.format.name in ("mp3", "aac")
-    return (
-        0
-        if bare and _MIN_SHARE * seconds * (stream.codec_context.bit_rate or 0) / 8 <= size
-        else seconds
-    )
+    stated_bytes = seconds * (stream.codec_context.bit_rate or 0) / 8
+    return 0 if bare and _MIN_SHARE * stated_bytes <= size else seconds
 
 
 def _ends_early(file: IO[bytes], size: int) -> bool:

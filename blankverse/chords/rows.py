@@ -21,7 +21,8 @@ _ONLY_CHORDS = r"\S\s\s|\s[-|]\s|[A-G][#b/]|[A-G]m?(?:7|sus|maj|add)|[A-G]m\W++[
 _NUMBERED = r"([b#♭♯]?)([1-7]|VII|VI|V|IV|III|II|I|vii|vi|v|iv|iii|ii|i)([^/]*+)(?:/[b#♭♯]?[1-7])?"
 _ROMAN = "I II III IV V VI VII".split()
 _MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
-_TOKEN = re.compile(r"[^\s|]+")
+ROW_TOKEN = re.compile(r"[^\s|]+")
+"""What stands between the spaces and bar lines of a row of chords."""
 _JOINED = r"(?:[^\-–—,;>→.]|(?<=\d),(?=[#b\d])|-(?=\d))+"
 _FILLER = r"(?i)\W*+(?:n\.?c|x\d*+|\d++x?|times|repeat|stop|hold|riff|once)?\W*+"
 _REMARK = r"\([^()]*\)|(?<!\S)-[a-z0-9][^\-]*(?:-|$)"
@@ -95,7 +96,7 @@ def _numbers_alone(row: str, key: Key) -> list[Placed]:
     """A count such as `1 2 3 4` is sung. Chords are spread out, or have bar lines or a kind."""
     if not re.match(r"[\s|]*+[b#]?[1-7]", row) or re.fullmatch(r"\d++(?: \d++)++|\d{2,}", row):
         return []
-    chords = [(numbered_chord(token[0], key), token.start()) for token in _TOKEN.finditer(row)]
+    chords = [(numbered_chord(token[0], key), token.start()) for token in ROW_TOKEN.finditer(row)]
     placed = [Placed(chord, column) for chord, column in chords if chord]
     return placed if len(placed) == len(chords) else []
 
@@ -104,7 +105,7 @@ def _chords_alone(row: str) -> list[Placed]:
     if "(" in row or "-" in row:
         row = re.sub(_REMARK, _blank_remark, row)
     chords, words = list[Placed](), []
-    for token in _TOKEN.finditer(row):
+    for token in ROW_TOKEN.finditer(row):
         found = _read_token(token[0])
         if found is None:
             words.append(token)
@@ -152,7 +153,7 @@ def bracketed_chords(content: str) -> list[Chord] | None:
     if chord := parse_chord(content.strip()):
         return [chord]
     found = [
-        _read_token(token) for token in _TOKEN.findall(re.sub(_REMARK, _blank_remark, content))
+        _read_token(token) for token in ROW_TOKEN.findall(re.sub(_REMARK, _blank_remark, content))
     ]
     chords = [placed.chord for each in found for placed in each or ()]
     if None in found or not (chords or content.strip().upper() in ("N.C.", "N.C", "NC", "|", "/")):
@@ -163,7 +164,7 @@ def bracketed_chords(content: str) -> list[Chord] | None:
 def read_progression(text: str) -> list[Chord]:
     """Chords as a writer lists them: `Am F C G`, `am, f, c, g` or `| Am | F |`."""
     chords = []
-    for token in _TOKEN.findall(text):
+    for token in ROW_TOKEN.findall(text):
         found = _read_token(token)
         if found is None:
             found = _read_token(re.sub(r"(?:^|[,\-–—(\[])[a-h]", lambda m: m[0].upper(), token))

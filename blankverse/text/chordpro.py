@@ -2,13 +2,11 @@
 
 import re
 
-from blankverse.chords.rows import chord_row
+from blankverse.chords.rows import ROW_TOKEN, chord_row
 from blankverse.chords.symbols import parse_chord
 from blankverse.text.lyrics import read_lyrics
 from blankverse.text.markup import split_rows
 from blankverse.text.tokenizer import BLANK
-
-_TOKEN = r"[^\s|]++"
 
 
 def with_inline_chords(text: str) -> str:
@@ -18,8 +16,8 @@ def with_inline_chords(text: str) -> str:
         if not line.chords or "[" in (row := rows[line.row]):
             continue
         if not line.text:
-            rows[line.row] = re.sub(
-                _TOKEN, lambda t: f"[{t[0]}]" if parse_chord(t[0]) else t[0], row
+            rows[line.row] = ROW_TOKEN.sub(
+                lambda t: f"[{t[0]}]" if parse_chord(t[0]) else t[0], row
             )
             continue
         above = next((at for at in range(line.row - 1, -1, -1) if rows[at].strip()), None)
@@ -34,7 +32,7 @@ def _merged(chords: str, words: str) -> str:
     starts = {
         at: blank.start() for blank in re.finditer(BLANK, words) for at in range(*blank.span())
     }
-    for token in reversed(list(re.finditer(_TOKEN, chords))):
+    for token in reversed(list(ROW_TOKEN.finditer(chords))):
         column, bare = starts.get(token.start(), token.start()), token[0].strip("[]")
         label = bare if parse_chord(bare.strip("(),")) else f"*{bare}"
         words = f"{words[:column].ljust(column)}[{label}]{words[column:]}"

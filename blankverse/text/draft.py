@@ -21,7 +21,7 @@ _MAX_SONG_ROWS = 128
 _TAIL_ROWS, _TAIL_WORDS = 32, 80
 """A longer text is read from its end, in more and more rows, to find this many distinct words."""
 _LATER_LINES = 8
-_BLANK = "___"
+PLAIN_BLANK = "___"
 # The underscores of a ChordPro directive or of an HTML attribute are not blanks.
 _BLANK_OR_BRACKETS = re.compile(
     rf"\{{[a-z]++_[a-z][^{{}}]*+\}}|<[a-z]++ [^<>=]*+=[^<>]*+>|(?P<blank>{BLANK})"
@@ -89,8 +89,13 @@ def parse_draft(
     for slot, offset, number, (start, end) in places:
         left = "\n".join([*lines[:number], lines[number][:start]])
         right = "\n".join([lines[number][end:], *lines[number + 1 :], *later])
-        replaces, span = " ".join(word_keys(slot.text)) or None, (len(left), len(left + _BLANK))
-        context = Context(left + _BLANK + right, *span, theme, lines[number] if replaces else "")
+        replaces, span = (
+            " ".join(word_keys(slot.text)) or None,
+            (len(left), len(left + PLAIN_BLANK)),
+        )
+        context = Context(
+            left + PLAIN_BLANK + right, *span, theme, lines[number] if replaces else ""
+        )
         draft.gaps.append(Gap(offset + slot.start, offset + slot.end, context, replaces))
     if not slots:
         end, text = len(line.rstrip("\r\n")), "\n".join(lines)
@@ -132,7 +137,7 @@ def find_slots(row: str, phrases: bool) -> list[Slot]:
     slots = []
     for match in _BLANK_OR_BRACKETS.finditer(row):
         if match["blank"]:
-            slots.append(Slot(*match.span(), _BLANK))
+            slots.append(Slot(*match.span(), PLAIN_BLANK))
         elif match["content"] and _is_to_replace(match["content"], row, phrases):
             slots.append(Slot(*match.span(), normalize(match["content"]).strip()))
     # `[Bridge] to nowhere` asks for another word, but `[Bridge] I cross the ___` has a label.
@@ -167,11 +172,13 @@ def _read_with_blanks(row: str, slots: list[Slot]) -> SheetLine:
     """The row as it is sung, with `___` for each slot."""
     edges = [0, *(edge for slot in slots for edge in slot[:2]), len(row)]
     between = [row[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    line = _read_typed_row(_BLANK.join(between))
-    if line.text.count("_") == len(_BLANK) * len(slots) and line.text.count(_BLANK) == len(slots):
+    line = _read_typed_row(PLAIN_BLANK.join(between))
+    if line.text.count("_") == len(PLAIN_BLANK) * len(slots) and line.text.count(
+        PLAIN_BLANK
+    ) == len(slots):
         return line
     # A blank stands inside something that is otherwise left out, so the row is kept as typed.
-    return line._replace(text=_BLANK.join(part.replace("_", " ") for part in between).strip())
+    return line._replace(text=PLAIN_BLANK.join(part.replace("_", " ") for part in between).strip())
 
 
 def _read_unfinished(rows: list[str]) -> dict[int, SheetLine]:
@@ -190,7 +197,7 @@ def _read_rows(rows: list[str], sung: dict[int, SheetLine]) -> list[SheetLine]:
     if len(rows) == 1:
         return [sung[0]]
     # A bare blank stands in for each known row, and takes the chords of any row above it.
-    text = "\n".join(_BLANK if number in sung else row for number, row in enumerate(rows))
+    text = "\n".join(PLAIN_BLANK if number in sung else row for number, row in enumerate(rows))
     lines = read_lyrics(text, may_be_excerpt=True)
     others = [line._replace(text="") if line.row in sung else line for line in lines]
     known = [line._replace(row=number) for number, line in sung.items()]
@@ -199,7 +206,7 @@ def _read_rows(rows: list[str], sung: dict[int, SheetLine]) -> list[SheetLine]:
 
 def _fill(text: str, slots: list[Slot]) -> tuple[str, list[tuple[int, int]]]:
     """Put each word to replace back in the text, and give each slot's span there."""
-    filled, *parts = text.split(_BLANK)
+    filled, *parts = text.split(PLAIN_BLANK)
     spans: list[tuple[int, int]] = []
     for slot, part in zip(slots, parts, strict=True):
         if spans and spans[-1][1] == len(filled):

@@ -9,21 +9,21 @@ import msgspec
 from blankverse.chords.rows import chord_row, could_be_sung
 from blankverse.phonetics.dictionary import listed
 from blankverse.request import MAX_REPLACED_WORDS
-from blankverse.text.draft import find_slots
+from blankverse.text.draft import PLAIN_BLANK, find_slots
 from blankverse.text.header import read_field
 from blankverse.text.inline import bracketed_spans, read_row
 from blankverse.text.tokenizer import APOSTROPHES, Token, tokenize
 
 Kind = Literal["blank", "replacement", "next"]
 
-_BLANK = "___"
-_OPEN_LINE = " ".join([_BLANK] * 4)
+_OPEN_LINE = " ".join([PLAIN_BLANK] * 4)
 """With no word before it, other blanks stand for the rest of the line."""
+# Words whose apostrophe stands for dropped letters, as in `'til` and `ol'`, and is no quote.
 _NO_FIRST_LETTERS = frozenset("bout cause cos cross em fore gainst n neath round til tis".split())
 _NO_LAST_LETTERS = frozenset("an lil mo n o ol po yo".split())
 
 
-class Chord(msgspec.Struct, frozen=True):
+class TargetChord(msgspec.Struct, frozen=True):
     text: str
     """As it is written, with its brackets. A remark in brackets is kept in the same way."""
     offset: int
@@ -42,7 +42,7 @@ class Target(msgspec.Struct, frozen=True):
     starts_with: str
     ends_with: str
     """Letters after a blank, as in `___ing`. They stay in the row."""
-    chords: list[Chord]
+    chords: list[TargetChord]
     line: str
     """The line to complete."""
     phrase_line: str
@@ -86,7 +86,7 @@ def find_target(
     left, typed, right = sung[: span.start], sung[span.start : span.stop], sung[span.stop :]
     words = [token.key for token in tokens if token.start in span]
     chords = [
-        Chord(row[own.start : own.stop], bisect_left(read.columns, own.start) - span.start)
+        TargetChord(row[own.start : own.stop], bisect_left(read.columns, own.start) - span.start)
         for own in read.brackets
         if start <= own.start < end
     ]
@@ -96,7 +96,7 @@ def find_target(
         rest = right[len(ending) :] if ending[:1].isalnum() else right
         return " ".join(f"{left} {marker}{' ' * rest[:1].isalnum()}{rest}".split())
 
-    line = phrase_line = around(_BLANK)
+    line = phrase_line = around(PLAIN_BLANK)
     unfinished = kind == "next" and not ends_line and not right.strip()
     if kind == "replacement" and all(words) and not ends_line and len(words) <= MAX_REPLACED_WORDS:
         # In lower case, so that `Am` is not read as a chord.
@@ -118,7 +118,7 @@ def _read(row: str) -> _Row | None:
         return None
     slots = [(range(slot.start, slot.end), slot.text) for slot in find_slots(row, phrases=True)]
     for own, text in slots:
-        inside = "_" * len(own) if text == _BLANK else f" {row[own.start + 1 : own.stop - 1]} "
+        inside = "_" * len(own) if text == PLAIN_BLANK else f" {row[own.start + 1 : own.stop - 1]} "
         row = row[: own.start] + inside + row[own.stop :]
     (sung, chords), brackets = read_row(row), bracketed_spans(row)
     unsung = {column for own in brackets for column in own}
@@ -135,7 +135,7 @@ def _read(row: str) -> _Row | None:
         range(columns[mark.start()], columns[mark.end() - 1] + 1)
         for mark in re.finditer("x(?: *+x)*+", changed)
     ]
-    return _Row(sung, columns, brackets, marks, [own for own, text in slots if text != _BLANK])
+    return _Row(sung, columns, brackets, marks, [own for own, text in slots if text != PLAIN_BLANK])
 
 
 def _choose(
