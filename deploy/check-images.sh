@@ -30,6 +30,7 @@ check() {
 }
 services=blankverse_services
 check client blankverse.rpc.client
+check serve $services.gateway.server with-model
 check featurizer $services.songs.worker with-model
 check gateway "$services.gateway.backends, $services.rollout.publish, $services.index.server, $services.index.edge" with-model
 check encoder "$services.encoder.handler, ts.model_server, ts.model_service_worker"
