@@ -47,6 +47,10 @@ class Passage(NamedTuple):
     def words(self) -> int:
         return sum(line.count(" ") + 1 for line in self.lines)
 
+    def unmasked(self) -> list[Line]:
+        hidden = iter(self.answers)
+        return [[next(hidden) if key == MASK else key for key in x.split()] for x in self.lines]
+
 
 class Passages(NamedTuple):
     sampled: list[Passage]
@@ -76,9 +80,8 @@ def mask_probs(corpus: Corpus) -> dict[str, float]:
 
 def masked_again(passage: Passage, probs: Mapping[str, float], rng: random.Random) -> Passage:
     """The same lines, with other words masked."""
-    hidden, answers = iter(passage.answers), list[str]()
-    lines = ([next(hidden) if key == MASK else key for key in x.split()] for x in passage.lines)
-    masked = [" ".join(_masked(line, probs, rng, answers)) for line in lines]
+    answers = list[str]()
+    masked = [" ".join(_masked(line, probs, rng, answers)) for line in passage.unmasked()]
     return passage._replace(lines=masked, answers=answers) if answers else passage
 
 
