@@ -24,11 +24,11 @@ class LstmInfiller:
     def __init__(
         self, model: LstmInfillers, context: Context, vectors: Floats, biases: Floats
     ) -> None:
-        """`vectors` are the candidates' LSTM vectors, which begin with their input vectors."""
+        """`vectors` are the candidates' input vectors, to which their output vectors are tied."""
         bundle, network = model.bundle, model.network
         block, ids = bundle.manifest.block, bundle.vocabulary.ids
-        self._network, self._inputs, self._biases = network, vectors[:, :block], biases
-        self._outputs, self._softmax = np.ascontiguousarray(vectors), model.softmax
+        self._network, self._softmax = network, model.softmax
+        self._vectors, self._biases = np.ascontiguousarray(vectors), biases
 
         def read(side: int, words: Sequence[int]) -> list[Floats]:
             def advance(states: Floats, more: Sequence[int]) -> Floats:
@@ -46,14 +46,14 @@ class LstmInfiller:
         return self._after_blanks[side][0]
 
     def advance(self, side: int, states: Floats, words: Ids) -> Floats:
-        return self._network.advance(side, self._inputs[None, words], states, np.ones_like(words))
+        return self._network.advance(side, self._vectors[None, words], states, np.ones_like(words))
 
     def log_probs(self, side: int, states: Floats, remaining: int) -> Floats:
         """(states, candidates) for the next word from that side, which `remaining` more follow."""
         own, other = np.broadcast_arrays(states[0], self._after_blanks[1 - side][remaining][0])
         sides = np.hstack([own, other] if side == LEFT else [other, own])
         sides += self._network.correction(sides)
-        return self._softmax(sides=sides, words=self._outputs, biases=self._biases)
+        return self._softmax(sides=sides, words=self._vectors, biases=self._biases)
 
     def place_log_probs(self, place: int, length: int) -> Floats:
         """For one word of a phrase whose other words are not known."""
@@ -79,7 +79,8 @@ class LstmInfillers:
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.network = bundle, OnnxNetwork(bundle)
-        projection = np.ascontiguousarray(bundle.projection[: 2 * bundle.manifest.block, :-2])
+        block = bundle.manifest.block  # The sides add nothing to the rest of a query.
+        projection = np.ascontiguousarray(bundle.projection[: 2 * block, :block])
         nodes = [
             Node("MatMul", ["sides", "projection"], ["queries"]),
             Node("Gemm", ["queries", "words", "biases"], ["logits"], {"transB": 1}),
@@ -95,5 +96,5 @@ class LstmInfillers:
         rows = np.pad(
             rows.clip(max=unknown), (0, len(vectors) - len(rows)), constant_values=unknown
         )
-        own = vectors[:, : self.bundle.manifest.word_width - 2]
+        own = vectors[:, : self.bundle.manifest.block]
         return LstmInfiller(self, context, own, self._biases[rows])

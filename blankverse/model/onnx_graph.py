@@ -17,6 +17,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from blankverse.arrays import Arrays
 
+THREADS = min(4, os.process_cpu_count() or 1)
+"""How many threads one request may use. More would gain little on one verse."""
 OPSET = 18
 CONTRIB = "com.microsoft"
 _IR_VERSION = 8
@@ -93,7 +95,7 @@ class BoundedGraph(OnnxGraph):
         _register_bounded_arena()
         options.add_session_config_entry("session.use_env_allocators", "1")
         options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
-        if _int8_sums_overflow():  # This setting makes them exact, at half the speed.
+        if _int8_sums_overflow():  # This setting makes them exact.
             options.add_session_config_entry("session.x64quantprecision", "1")
         try:
             # Constant folding would run nodes while loading, outside the bounded arena.

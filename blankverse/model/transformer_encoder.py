@@ -20,18 +20,18 @@ from blankverse.text.tokenizer import word_keys
 # The most lines, and the most words and marks, that are read on each side of the blank's line.
 _EARLIER, _LATER = (6, 60), (3, 30)
 _SIDE_WORDS, _THEME_WORDS = 40, 6
-_KEPT_QUERIES = 64
-"""An editor asks about the same blank again for each letter that is typed in it."""
+_KEPT_PROMPTS = 64
+"""A line's blanks share a prompt, and an editor asks again for each letter that is typed in one."""
 
 
 class TransformerEncoder:
-    """Each context is run alone. A batch would share its int8 scales, and so affect its replies."""
+    """Each prompt is run alone. A batch would share its int8 scales, and so affect its replies."""
 
     def __init__(self, bundle: Bundle, part: TransformerPart, threads: int) -> None:
         self._reading, self._format = bundle.reading, part.settings.prompt
         self._tokenizer, graph = part.tokenizer, part.graph(threads)
-        self._query = lru_cache(_KEPT_QUERIES)(partial(_query, graph, part.pieces))
         self._mask = self._tokenizer.token_to_id(self._format.mask_token)
+        self._queries = lru_cache(_KEPT_PROMPTS)(partial(_queries, graph, part.pieces, self._mask))
         self._width = len(part.head.bias)
         self._fold = bundle.language.fold
         words = zip(map(self._fold, part.keys), part.spellings, strict=True)
@@ -40,13 +40,14 @@ class TransformerEncoder:
     def encode(self, contexts: Sequence[Context]) -> Floats:
         """(contexts, 1, width)."""
         with self._reading(names.GRAPH):
-            queries = np.stack([self._query(*self._prompt(context)) for context in contexts])
+            prompts = map(self._prompt, contexts)
+            queries = np.stack([self._queries(pieces)[mask] for pieces, mask in prompts])
             if queries.shape[1] != self._width or not np.isfinite(queries).all():
                 raise ValueError("its graph gives no usable state")
         return queries[:, None]
 
     def _prompt(self, context: Context) -> tuple[tuple[int, ...], int]:
-        """The ids of its pieces, and the blank's place among them."""
+        """The ids of its pieces, and how many of their masks come before the blank's."""
         lines, earlier_masks = verse_around(context)
         theme = list(dict.fromkeys(map(self._fold, word_keys(context.theme))))[:_THEME_WORDS]
         folded = [list(map(self._fold, line)) for line in lines]
@@ -56,11 +57,15 @@ class TransformerEncoder:
         first, last = self._format.first_pieces, self._format.last_pieces
         room = self._format.max_pieces - len(first) - len(last)
         start = max(0, min(blank - 2 * room // 3, len(pieces) - room))
-        return (*first, *pieces[start : start + room], *last), len(first) + blank - start
+        masks = sum(piece == self._mask for piece in (*first, *pieces[start:blank]))
+        return (*first, *pieces[start : start + room], *last), masks
 
 
-def _query(graph: OnnxGraph, table: Pieces, pieces: tuple[int, ...], blank: int) -> Floats:
-    return graph(pieces=table.of(np.array(pieces))[None], blank=np.array([blank])).ravel()
+def _queries(graph: OnnxGraph, table: Pieces, mask: int | None, pieces: tuple[int, ...]) -> Floats:
+    """One for each mask."""
+    ids = np.array(pieces)
+    blanks = np.flatnonzero(ids == mask)
+    return graph(pieces=table.of(ids)[None], blank=blanks).reshape(len(blanks), -1)
 
 
 def verse_around(context: Context) -> tuple[list[Line], int]:

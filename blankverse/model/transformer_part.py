@@ -109,7 +109,7 @@ class TransformerPart:
         return tokenizer
 
     def graph(self, threads: int) -> BoundedGraph:
-        """From (1, length, width) input vectors and the blank's place, to a query.
+        """From (1, length, width) input vectors and the blanks' places, to their queries.
 
         The head's layer runs in the graph too. In numpy it would wake BLAS's threads, which then
         spin on the cores that the graph needs.

@@ -1,13 +1,15 @@
 """Finds and scores the phrases for one blank."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
-from itertools import pairwise, starmap
+from itertools import chain, pairwise, starmap
 
 import numpy as np
 
 from blankverse.arrays import Floats, Ids
 from blankverse.model.lstm_infiller import LstmInfiller, LstmInfillers
+from blankverse.model.onnx_graph import THREADS
 from blankverse.phonetics.g2p import is_pronounceable, pronounce
 from blankverse.phonetics.phones import is_vowel
 from blankverse.phonetics.stress import is_function_word
@@ -60,8 +62,13 @@ class PhraseSearch:
         infiller = infillers.for_blank(self._gap.context, pool.vectors, pool.known_rows)
         plain = np.stack([infiller.place_log_probs(*place) for place in _PLACES])
         guidance = _GUIDANCE[:, None] * (self._scorer.among(self._terms, pool.vectors) - plain)
-        lengths = (self._of_length(n, infiller, guidance) for n in self.constraints.lengths)
-        fit = [each for own in lengths for each in own if self._is_fit(each.words)]
+        with ThreadPoolExecutor(THREADS) as threads:  # The longest search starts first.
+            found = threads.map(
+                lambda length: list(self._of_length(length, infiller, guidance)),
+                reversed(self.constraints.lengths),
+            )
+            by_length = [[each for each in own if self._is_fit(each.words)] for own in found]
+        fit = list(chain.from_iterable(reversed(by_length)))
         return rescored(fit, self._judge) if pool.has_transformer else fit
 
     def contributions(self, words: Sequence[int]) -> list[float]:

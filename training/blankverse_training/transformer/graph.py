@@ -56,9 +56,9 @@ class _AtBlank(nn.Module):
 
 
 def trace(model: nn.Module, example: Tensor) -> tuple[list[Node], Weights]:
-    """The graph takes `pieces`, (1, length, width) input vectors, and `blank`, a (1,) place.
+    """The graph takes `pieces`, (1, length, width) input vectors, and `blank`, some places.
 
-    It gives the state at that place. `model` must be quantized, and is of no other use afterwards.
+    It gives the states at those places. `model` must be quantized, and is of no use afterwards.
     """
     for layer in model.modules():
         if isinstance(layer, Int8Linear):

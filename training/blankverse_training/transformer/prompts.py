@@ -14,13 +14,15 @@ from torch.utils.data import DataLoader, Dataset
 
 from blankverse.arrays import Ids
 from blankverse.model.prompt import MASK, UNFINISHED, Line, PromptWriter
-from blankverse_training.data.batches import MIN_EPOCH_STEPS, Step
+from blankverse_training.data.batches import Step
 from blankverse_training.transformer.batches import NO_WORD, Epochs
 from blankverse_training.transformer.frozen import BACKGROUND_HEADING
 from blankverse_training.transformer.passages import Passage, masked_again
 
 _POOL_STEPS = 16
 """The prompts of this many steps are sorted by length together, so they need little padding."""
+_MIN_STEPS = 120
+"""A short run on a small catalogue takes smaller steps, so that it has at least this many."""
 _MAX_WORKERS = 6
 _WINDOW_LINES = (1, 1, 1, 2, 3, 4, 4, 5, 6, 7)
 # How often a window keeps its theme, stops at its last mask's line, or has an unfinished line.
@@ -90,7 +92,7 @@ class PromptBatches:
         """A step holds about `size` words. A GPU needs them made `in_background` to stay busy."""
         self._passages, self._maker, self._epochs, self._seed = passages, maker, epochs, seed
         words, masks = sum(p.words for p in passages), sum(len(p.answers) for p in passages)
-        size = max(1, min(size, words // MIN_EPOCH_STEPS))
+        size = max(1, min(size, int(words * epochs) // _MIN_STEPS))
         self._pools = min(len(passages), math.ceil(words / size / _POOL_STEPS))
         self.step_words = max(1, masks // (self._pools * _POOL_STEPS))
         self._workers = in_background * min(_MAX_WORKERS, (os.process_cpu_count() or 1) - 1)
