@@ -1,19 +1,17 @@
 """The transformer as an `Encoder`, whose query adds to that of the LSTMs."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 
-from blankverse.arrays import Floats
+from blankverse.arrays import Arrays, Floats
 from blankverse.model import manifest as names
 from blankverse.model.bundle import Bundle
 from blankverse.model.lstm_encoder import LstmEncoder
-from blankverse.model.onnx_graph import OnnxGraph
 from blankverse.model.prompt import MASK, UNFINISHED, Line, PromptWriter, punctuated
 from blankverse.model.transformer_part import TransformerPart
-from blankverse.model.transformer_tables import Pieces
 from blankverse.text.context import Context
 from blankverse.text.tokenizer import word_keys
 
@@ -29,9 +27,14 @@ class TransformerEncoder:
 
     def __init__(self, bundle: Bundle, part: TransformerPart, threads: int) -> None:
         self._reading, self._format = bundle.reading, part.settings.prompt
-        self._tokenizer, graph = part.tokenizer, part.graph(threads)
+        self._tokenizer, self._graph, self._pieces = (
+            part.tokenizer,
+            part.graph(threads),
+            part.pieces,
+        )
         self._mask = self._tokenizer.token_to_id(self._format.mask_token)
-        self._queries = lru_cache(_KEPT_PROMPTS)(partial(_queries, graph, part.pieces, self._mask))
+        self._kept = lru_cache(_KEPT_PROMPTS)(lambda pieces: list[Floats]())
+        """Gives a prompt's list, which holds the queries of its masks once they are known."""
         self._width = len(part.head.bias)
         self._fold = bundle.language.fold
         words = zip(map(self._fold, part.keys), part.spellings, strict=True)
@@ -40,11 +43,19 @@ class TransformerEncoder:
     def encode(self, contexts: Sequence[Context]) -> Floats:
         """(contexts, 1, width)."""
         with self._reading(names.GRAPH):
-            prompts = map(self._prompt, contexts)
-            queries = np.stack([self._queries(pieces)[mask] for pieces, mask in prompts])
+            prompts = list(map(self._prompt, contexts))
+            kept = {pieces: self._kept(pieces) for pieces, _ in prompts}
+            new = [pieces for pieces, queries in kept.items() if not queries]
+            for pieces, found in zip(new, self._graph.run_many(new, self._inputs), strict=True):
+                kept[pieces][:] = found.reshape(pieces.count(self._mask), -1)
+            queries = np.stack([kept[pieces][mask] for pieces, mask in prompts])
             if queries.shape[1] != self._width or not np.isfinite(queries).all():
                 raise ValueError("its graph gives no usable state")
         return queries[:, None]
+
+    def _inputs(self, pieces: tuple[int, ...]) -> Arrays:
+        ids = np.array(pieces)
+        return {"pieces": self._pieces.of(ids)[None], "blank": np.flatnonzero(ids == self._mask)}
 
     def _prompt(self, context: Context) -> tuple[tuple[int, ...], int]:
         """The ids of its pieces, and how many of their masks come before the blank's."""
@@ -59,13 +70,6 @@ class TransformerEncoder:
         start = max(0, min(blank - 2 * room // 3, len(pieces) - room))
         masks = sum(piece == self._mask for piece in (*first, *pieces[start:blank]))
         return (*first, *pieces[start : start + room], *last), masks
-
-
-def _queries(graph: OnnxGraph, table: Pieces, mask: int | None, pieces: tuple[int, ...]) -> Floats:
-    """One for each mask."""
-    ids = np.array(pieces)
-    blanks = np.flatnonzero(ids == mask)
-    return graph(pieces=table.of(ids)[None], blank=blanks).reshape(len(blanks), -1)
 
 
 def verse_around(context: Context) -> tuple[list[Line], int]:

@@ -80,6 +80,19 @@ def test_a_reply_does_not_depend_on_its_batch(with_transformer):
             ]
 
 
+def test_runs_side_by_side_keep_their_order_and_raise_any_error():
+    nodes = [onnx_graph.Node("Gather", ["table", "row"], ["value"])]
+    graph = onnx_graph.BoundedGraph(nodes, {"row": np.int64}, {"table": 3 * np.arange(50)}, 3)
+
+    def values(rows):
+        return [each.item() for each in graph.run_many(rows, lambda n: {"row": np.array([n])})]
+
+    assert values(range(50)) == list(range(0, 150, 3))
+    for rows in ([0, 99], [99, 0], [*range(50), *range(99, 130)]):
+        with pytest.raises(onnx_graph.GraphError):
+            values(rows)
+
+
 def test_a_score_is_its_terms_and_a_constant_of_the_word(with_transformer, clips):
     rests = []
     for options in ({}, {"audio": clips["harsh"], "theme": "river", "after": "a hammer"}):
