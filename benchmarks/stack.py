@@ -1,16 +1,18 @@
-"""Loads the whole stack on loopback with unique lines, and the peer in the same TorchServe.
+"""Loads the whole stack on loopback with unique requests, and each peer in the same TorchServe.
 
-The peer is distilroberta, so our calls are `fast` ones unless a row says otherwise.
+Default requests come after three lines, and their peer is ModernBERT-large. `fast` ones are single
+lines, and their peer is distilroberta.
 """
 
 import argparse
 import tempfile
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from functools import partial
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,9 @@ import grpc
 import numpy as np
 
 from benchmarks import peer
-from benchmarks.inputs import distinct_lines
+from benchmarks.inputs import median_ms, verse_lines, with_blank
+from benchmarks.interfaces import Fields
+from blankverse import Completer
 from blankverse.rpc.client import Client
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse.v1.blankverse_pb2_grpc import BlankverseStub
@@ -28,7 +32,21 @@ from blankverse_services.encoder.inference_pb2_grpc import InferenceAPIsServiceS
 from deploy.native import Stack, free_ports
 
 SERVICES = ("gateway", "encoder", "featurizer", "redis", "prometheus")
-_SECONDS = 10
+_SECONDS, _LONE_CALLS, _WARM_UP_CALLS = 10, 200, 3000
+_PEER_SETTINGS = ((1, 2, 1, 1), (2, 1, 4, 16), (2, 1, 8, 32), (2, 1, 24, 60))
+"""Workers, threads, batch size and callers."""
+_FILTERS: dict[str, Fields] = {
+    "no filter": {},
+    "a rhyme": {"rhyme": "today"},
+    "a sung rhyme": {"sung_rhyme": "today"},
+    "a vowel rhyme": {"vowel_rhyme": "today"},
+    "one syllable": {"syllables": 1},
+    "two syllables": {"syllables": 2},
+    "three syllables": {"syllables": 3},
+    "four syllables": {"syllables": 4},
+    "stress 10": {"stress": "10"},
+    "starts with s": {"starts_with": "s"},
+}
 _PEER_HANDLER = """\
 import json
 from pathlib import Path
@@ -53,9 +71,7 @@ def temporary_stack(**settings: str) -> Iterator[Stack]:
             stack.down()
 
 
-def drive(
-    name: str, start_call: Callable[[], Any], callers: int, seconds: float = _SECONDS
-) -> None:
+def drive(name: str, start_call: Callable[[], Any], callers: int) -> None:
     """Keeps `callers` calls in flight. The load shares the machine with the stack."""
     free, took, codes = threading.Semaphore(callers), list[float](), Counter[str]()
 
@@ -66,69 +82,87 @@ def drive(
         free.release()
 
     began = time.perf_counter()
-    while free.acquire() and (now := time.perf_counter()) < began + seconds:
+    while free.acquire() and (now := time.perf_counter()) < began + _SECONDS:
         start_call().add_done_callback(lambda call, started=now: ended(call, started))
     for _ in range(callers - 1):
         free.acquire()
     rate, (p50, p99) = len(took) / (time.perf_counter() - began), np.percentile(took, [50, 99])
     failed = codes.total() - len(took)
-    if name:
-        print(f"{name:<32}{callers:>8}{rate:>8.0f}{p50:>8.1f}{p99:>8.1f}{failed:>8}")
+    print(f"| {name} | {callers} | {rate:.1f} | {p50:.1f} | {p99:.1f} | {failed} |", flush=True)
 
 
-def unique(lines: list[str]) -> Iterator[str]:
-    for turn in count():
-        yield from (f"{line}{' oh' * turn}" for line in lines)
+def unique_requests(lines: list[str], fast: bool) -> Iterator[Fields]:
+    texts = (f"{line}{' oh' * turn}" for turn in count() for line in lines)
+    while True:
+        *before, line = islice(texts, 1 if fast else 4)
+        yield {"line": with_blank(line), "before": "\n".join(before), "fast": fast}
 
 
 def megabytes(stack: Stack, service: str) -> float:
     return sum(process.memory_full_info().pss for process in stack.processes(service)) / 1e6
 
 
-def ours(stack: Stack, lines: Iterator[str], song: Path) -> None:
+def lone_calls(stub: BlankverseStub, requests: dict[str, Iterator[Fields]]) -> None:
+    """The cases take turns, so that a slow spell of the machine affects them alike."""
+    library = Completer.load()
+    library.warm()
+    cases = {"the library, no filter": lambda fields: library.complete(**fields)} | {
+        name: lambda fields, more=more: stub.Complete(api.CompleteRequest(**fields, **more))
+        for name, more in _FILTERS.items()
+    }
+    took = defaultdict[tuple[str, str], list[float]](list)
+    for mode, own in requests.items():
+        for _ in range(_LONE_CALLS // 20):
+            for name, call in cases.items():
+                took[name, mode].append(median_ms(call, list(islice(own, 20))))
+    print(f"| a lone call, ms | {' | '.join(requests)} |")
+    for name in cases:
+        print(f"| {name} | {' | '.join(f'{np.median(took[name, m]):.1f}' for m in requests)} |")
+
+
+def ours(stack: Stack, requests: dict[str, Iterator[Fields]], song: Path) -> None:
     address = f"127.0.0.1:{stack.config.grpc_port}"
-    stubs, turns = [BlankverseStub(grpc.insecure_channel(address))], count()
-    started = time.perf_counter()
+    stub, started = BlankverseStub(grpc.insecure_channel(address)), time.perf_counter()
     song_id = Client(address).upload(song)
-    upload_seconds = time.perf_counter() - started
+    print(f"A whole song, from upload to ready: {time.perf_counter() - started:.2f} s")
 
-    def call(song_id: str | None = None, fast: bool = True) -> Any:
-        request = api.CompleteRequest(line=next(lines), song_id=song_id, fast=fast)
-        return stubs[next(turns) % len(stubs)].Complete.future(request, timeout=30)
+    def call(mode: str, song_id: str | None = None) -> Any:
+        message = api.CompleteRequest(**next(requests[mode]), song_id=song_id)
+        return stub.Complete.future(message, timeout=30)
 
-    drive("", call, 16)  # Warms Java up.
-    for callers in (1, 16):
-        drive("one gateway, not fast", lambda: call(fast=False), callers)
-    for callers in (1, 16, 60):
-        drive("one gateway", call, callers)
-    drive("one gateway, with a song", lambda: call(song_id), 60)
-    print("  MB:", ", ".join(f"{name} {megabytes(stack, name):.0f}" for name in SERVICES))
-    with stack.replica() as port:
-        stubs.append(BlankverseStub(grpc.insecure_channel(f"127.0.0.1:{port}")))
-        for callers in (16, 60):
-            drive("two gateways", call, callers)
-        drive("two gateways, with a song", lambda: call(song_id), 60)
-    print(f"  A whole song, from upload to ready: {upload_seconds:.2f} s")
+    for _ in range(_WARM_UP_CALLS):  # Java compiles its code as it goes.
+        call("fast").result()
+    lone_calls(stub, requests)
+    print("| | callers | calls a second | p50, ms | p99, ms | failed |")
+    for mode in requests:
+        for callers in (1, 16, 60):
+            drive(mode, partial(call, mode), callers)
+        drive(f"{mode}, with a song", partial(call, mode, song_id), 60)
+    print("MB:", ", ".join(f"{name} {megabytes(stack, name):.0f}" for name in SERVICES))
 
 
-def theirs(stack: Stack, lines: Iterator[str], workers: int, threads: int) -> None:
-    """Asked directly, so the peer is spared our gateway."""
-    folder, archive = peer.build(), Path(stack.config.model_store, "encoders/peer.mar")
+def theirs(stack: Stack, name: str, requests: Iterator[Fields]) -> None:
+    """Asked directly, so the peer is spared our gateway. It batches, or takes lines one by one."""
+    folder, archive = peer.build(name), Path(stack.config.model_store, "encoders/peer.mar")
     files = [folder / "peer.onnx", folder / "tokenizer.json", Path(peer.__file__)]
-    management.build_archive(archive, files, workers, _PEER_HANDLER.format(threads=threads))
-    before = megabytes(stack, "encoder")
-    management.load(stack.config, archive)
     predict = InferenceAPIsServiceStub(client.connect(stack.config)).Predictions
 
     def call() -> Any:
-        request = PredictionsRequest(model_name="peer", input={"line": next(lines).encode()})
-        return predict.future(request, timeout=30)
+        fields = next(requests)
+        line = " / ".join([*fields["before"].splitlines(), fields["line"]]).encode()
+        return predict.future(PredictionsRequest(model_name="peer", input={"line": line}))
 
-    drive("", call, 4, seconds=2)
-    for callers in (1, 4, 16, 60):
-        drive(f"peer, {workers} workers x {threads} threads", call, callers, _SECONDS / 2)
-    print(f"  MB: its workers {megabytes(stack, 'encoder') - before:.0f}")
-    management.unload(stack.config, archive)
+    for workers, threads, batch_size, callers in _PEER_SETTINGS:
+        handler = _PEER_HANDLER.format(threads=threads)
+        management.build_archive(archive, files, workers, handler, batch_size)
+        before = megabytes(stack, "encoder")
+        management.load(stack.config, archive)
+        for warming in [call() for _ in range(8)]:
+            warming.result()
+        size = megabytes(stack, "encoder") - before
+        title = f"{folder.name}, {workers} x {threads} threads, batch {batch_size}, {size:.0f} MB"
+        drive(title, call, callers)
+        management.unload(stack.config, archive)
 
 
 def main() -> None:
@@ -136,12 +170,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--no-peer", action="store_true")
     arguments = parser.parse_args()
-    lines = distinct_lines(arguments.data)
+    lines = verse_lines(arguments.data)
+    requests = {"default": unique_requests(lines, False), "fast": unique_requests(lines, True)}
     with temporary_stack(BLANKVERSE_MAX_CALLS="64") as stack:
-        print(f"{'':<32} callers  calls/s p50 ms  p99 ms  failed")
-        ours(stack, unique(lines), arguments.data / "music/folk_full_song.mp3")
-        for workers, threads in () if arguments.no_peer else ((1, 2), (2, 1)):
-            theirs(stack, unique(lines), workers, threads)
+        ours(stack, requests, arguments.data / "music/folk_full_song.mp3")
+        if not arguments.no_peer:
+            theirs(stack, peer.BEST, requests["default"])
+            theirs(stack, peer.FASTEST, requests["fast"])
 
 
 if __name__ == "__main__":

@@ -96,7 +96,7 @@ class Stack:
     def replica(self) -> Iterator[int]:
         """Run one more gateway, and yield its gRPC port."""
         ports = {name: port for name, port in free_ports().items() if name in _GATEWAY_PORTS}
-        environment = self.environment | ports
+        environment = self.environment | ports | {"BLANKVERSE_GATEWAY_WORKERS": "1"}
         command = [sys.executable, "-m", "blankverse", "gateway"]
         with subprocess.Popen(command, env=environment) as gateway:
             try:

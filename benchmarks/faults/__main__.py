@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.faults import overload, shortages
+from benchmarks.faults import shortages
 from benchmarks.faults.checks import FaultError, require
 from benchmarks.faults.kills import INTERRUPTS, KILLS, LONG_SONG_SECONDS, Victim, kill
 from benchmarks.faults.one_cache import shared_cache
@@ -24,7 +24,6 @@ from deploy.native import Stack
 _ROUNDS = 2
 _MOST_GROWTH = 1.1
 _SLACK_MEGABYTES = 30
-_OVERLOAD_SECONDS = 8
 
 
 def footprint(stack: Stack) -> dict[str, float]:
@@ -72,16 +71,6 @@ def soak(writer: Writer, seconds: float, calls_a_second: float) -> None:
         require(most <= _MOST_GROWTH * warm + _SLACK_MEGABYTES, f"{part}: the size stays flat")
 
 
-def flood(writer: Writer) -> None:
-    overload.capacity(writer, _OVERLOAD_SECONDS / 4)  # Warms Java up.
-    capacity = overload.capacity(writer, _OVERLOAD_SECONDS / 2)
-    offered = overload.TIMES_CAPACITY * capacity
-    print(f"Capacity: {capacity:.0f} calls a second. Offered: {offered:.0f}.")
-    for code, took in overload.flood(writer, offered, _OVERLOAD_SECONDS).items():
-        rate, (p50, p99) = len(took) / _OVERLOAD_SECONDS, np.percentile(took, [50, 99])
-        print(f"  {code:<20}{rate:>6.0f} a second, p50 {p50:.0f} ms, p99 {p99:.0f} ms")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=15, help="of load and kills; default: 15")
@@ -100,7 +89,6 @@ def main() -> None:
             drill(writer)
             print(f"{drill.__name__.replace('_', ' ')}: nothing is damaged.")
         soak(writer, 60 * arguments.minutes, arguments.rate)
-        flood(writer)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ KILLS = (
     Victim("featurizer", workers=True),
     Victim("featurizer"),
     Victim("redis"),
+    Victim("gateway", workers=True),
     Victim("gateway"),
     Victim("encoder", workers=True),
     Victim("encoder"),

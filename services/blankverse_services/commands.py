@@ -1,12 +1,11 @@
 """The subcommands that run services. Each imports only what its own extra installs."""
 
 import argparse
-import logging
 import os
 
 from blankverse.cli.options import Run, add_model_flag
 from blankverse.model.bundle import Bundle
-from blankverse_services.config import Config
+from blankverse_services.config import Config, start_logging, yield_to_event_loop
 
 _EPILOG = "Other settings are environment variables: see docs/deployment.md."
 
@@ -31,6 +30,7 @@ def featurizer(parser: argparse.ArgumentParser) -> Run:
 
     def run(arguments: argparse.Namespace) -> None:
         config = _config(arguments)
+        yield_to_event_loop()
         with scratch_folder("featurizer") as folder:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
             from blankverse_services.songs import worker
@@ -64,7 +64,7 @@ def publish(parser: argparse.ArgumentParser) -> Run:
 def _publish(arguments: argparse.Namespace) -> None:
     from blankverse_services.rollout.publish import publish
 
-    _start_logging()
+    start_logging()
     config, bundle = Config.of_stack(), Bundle(arguments.bundle) if arguments.bundle else None
     pointer = publish(config, bundle, back=arguments.back, without_audio=arguments.without_audio)
     print(f"The model {pointer.current} is in service.")
@@ -79,11 +79,6 @@ def _add_address(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--grpc-port", type=int, metavar="PORT", help="default: 50051")
 
 
-def _start_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("blankverse_services").setLevel(logging.INFO)
-
-
 def _config(arguments: argparse.Namespace) -> Config:
-    _start_logging()
+    start_logging()
     return Config.from_environment(**vars(arguments))

@@ -1,6 +1,7 @@
 """The services' settings. Each is the environment variable `BLANKVERSE_` + its name in capitals."""
 
 import ipaddress
+import logging
 import os
 import re
 import ssl
@@ -14,11 +15,13 @@ from msgspec import Meta
 
 from blankverse.conversion import convert
 from blankverse.errors import BlankverseError
+from blankverse.model.onnx_graph import THREADS
 from blankverse_services.rollout.model_store import ModelStore
 
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Count = Annotated[int, Meta(ge=1)]
 
+_CORES = os.process_cpu_count() or 1
 _PREFIX = "BLANKVERSE_"
 _OTHER_SETTINGS = ("CACHE", "STACK", "TLS_CA")
 """Those that the library, `make up` and the client read."""
@@ -52,6 +55,8 @@ class Config(msgspec.Struct, frozen=True):
     uploads_per_minute: Count = 60
 
     # The stack.
+    gateway_workers: Count = min(_CORES, 8)
+    """One event loop cannot keep more busy."""
     model_store: str = "model_store/published"
     upload_folder: str = "build/uploads"
     redis_url: Annotated[str, Meta(pattern=r"^(rediss?|unix)://")] = "redis://127.0.0.1:6379/0"
@@ -63,7 +68,7 @@ class Config(msgspec.Struct, frozen=True):
     encoder_host: str = "127.0.0.1"
     encoder_port: Port = 7070
     encoder_management_port: Port = 8081
-    encoder_workers: Count = 1
+    encoder_workers: Count = min(_CORES // THREADS, 8)
     metrics_host: str = "127.0.0.1"
     gateway_metrics_port: Port = 9464
     featurizer_metrics_port: Port = 9465
@@ -125,6 +130,11 @@ class Config(msgspec.Struct, frozen=True):
                 )
         return origins
 
+    @property
+    def most_calls(self) -> int:
+        """Of all methods together."""
+        return 3 * self.max_calls + self.max_uploads
+
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"
 
@@ -138,6 +148,16 @@ class Config(msgspec.Struct, frozen=True):
                 f"Cannot make {folder}: {error.strerror}. Set BLANKVERSE_UPLOAD_FOLDER."
             ) from error
         return folder
+
+
+def yield_to_event_loop() -> None:
+    """For a process that computes. In a flood, a gateway needs much of a core to refuse calls."""
+    os.nice(7)
+
+
+def start_logging() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("blankverse_services").setLevel(logging.INFO)
 
 
 def is_loopback(host: str) -> bool:

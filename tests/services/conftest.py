@@ -17,6 +17,8 @@ def stack(tmp_path_factory):
     settings = {
         "BLANKVERSE_MODEL_STORE": str(folder / "models"),
         "BLANKVERSE_UPLOADS_PER_MINUTE": "1000",
+        "BLANKVERSE_GATEWAY_WORKERS": "2",
+        "BLANKVERSE_ENCODER_WORKERS": "1",
         "PROMETHEUS_INTERVAL": "1s",
         "QDRANT_URL": os.environ.get("QDRANT_URL", ""),
     }

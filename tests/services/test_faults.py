@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from benchmarks.faults import overload, shortages
+from benchmarks import overload
+from benchmarks.faults import shortages
 from benchmarks.faults.checks import is_same
 from benchmarks.faults.kills import KILLS, kill
 from benchmarks.faults.one_cache import shared_cache
@@ -19,6 +20,7 @@ from benchmarks.faults.writer import Writer
 from blankverse.audio.recording import Recording
 from blankverse.audio.songs import song_features
 from blankverse.errors import DeadlineError, UnavailableError
+from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services import deadline
 from blankverse_services.config import Config
 from blankverse_services.gateway import http_server
@@ -62,14 +64,19 @@ def test_under_load_each_service_is_killed_and_recovers(writer, stack):
     assert min(counts["completions"], counts["uploads"], counts["completions refused in an outage"])
     scratch = Path(stack.environment["TMPDIR"]).glob("blankverse-*")
     kinds = sorted(folder.name.split("-")[1] for folder in scratch)
-    assert kinds == ["encoder", "featurizer", "index", "index"]  # `fast` has an index of its own.
+    indexes = 2 * stack.config.gateway_workers  # `fast` has an index of its own.
+    assert kinds == ["encoder", "featurizer", *["index"] * indexes]
     for stray in stack.config.uploads.iterdir():  # The gateway may have died in an upload.
         os.utime(stray, (0, 0))
     shortages.check_unharmed(writer, [])
 
 
 def test_a_flood_is_answered_or_refused(writer):
-    assert overload.flood(writer, calls_a_second=3000, seconds=0.2)["OK"]
+    def start():
+        return writer.stub.Complete.future(api.CompleteRequest(line=writer.line()), timeout=60)
+
+    assert overload.offered(start, 3000, seconds=0.2).keys() == {"OK", "RESOURCE_EXHAUSTED"}
+    writer.complete()
 
 
 def test_only_its_own_deadline_is_blamed_on_a_caller():

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 import urllib.parse
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,9 @@ from itertools import count
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.faults.checks import eventually
 from blankverse import Completer
@@ -168,6 +171,29 @@ def test_every_dashboard_query_returns_data_under_load(stack, client, tmp_path):
         for query in queries:
             eventually(lambda query=query: has_data(query))
     assert len(queries) >= 10
+
+
+def test_every_worker_takes_calls_and_the_metrics_count_them_all(stack, client, clips):
+    stub, song_id = stub_at(stack.config.grpc_port), client.upload(clips["calm"])
+    (gateway,) = (process for process in stack.processes("gateway") if process.children())
+
+    def counts():
+        page = text_string_to_metric_families(metrics_page(stack.config.gateway_metrics_port))
+        samples = {(s.name, *s.labels.values()): s.value for family in page for s in family.samples}
+        keys = [("stage_seconds_count", "song"), ("calls_total", "OK", "Complete")]
+        return np.array([samples.get((f"blankverse_{k}", *labels), 0) for k, *labels in keys])
+
+    time.sleep(1.5)  # A worker reports twice a second.
+    before, request = counts(), api.CompleteRequest(line=LINE, song_id=song_id)
+    for paused in gateway.children():
+        paused.suspend()
+        try:
+            calls = [stub.Complete.future(request, timeout=60) for _ in range(10)]
+            eventually(lambda calls=calls: sum(call.done() for call in calls) == 9)
+        finally:
+            paused.resume()
+        assert all(call.result().blanks for call in calls)
+    eventually(lambda: (counts() - before).tolist() == [20, 20], seconds=20)
 
 
 def test_nothing_listens_beyond_loopback_and_no_log_holds_a_lyric(stack, client):

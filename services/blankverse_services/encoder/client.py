@@ -1,6 +1,7 @@
 """The encoder interface, over TorchServe's gRPC API."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 import grpc
 import msgspec
@@ -15,6 +16,8 @@ from blankverse_services.config import Config
 from blankverse_services.encoder.inference_pb2 import PredictionsRequest
 from blankverse_services.encoder.inference_pb2_grpc import InferenceAPIsServiceStub
 
+_MOST_BLANKS = {True: 256, False: 8}
+"""How many blanks are sent at once, by `fast`. Other calls wait while they are encoded."""
 PROBE = [Context("___", 0, 3)]
 """TorchServe's own ping is healthy even while a handler cannot load, so readiness encodes this."""
 
@@ -39,6 +42,10 @@ class TorchServeEncoder:
         self._fingerprint, self._fast = fingerprint, fast
 
     def encode(self, contexts: Sequence[Context]) -> Floats:
+        parts = batched(contexts, _MOST_BLANKS[self._fast], strict=False)
+        return np.concatenate(list(map(self._encode, parts)))
+
+    def _encode(self, contexts: Sequence[Context]) -> Floats:
         job = msgspec.msgpack.encode((self._fast, contexts))
         request = PredictionsRequest(model_name=self._fingerprint, input={"contexts": job})
         try:

@@ -12,6 +12,7 @@ from blankverse.arrays import Floats, Ids
 from blankverse.model.bundle import Bundle
 from blankverse.model.encoder import Encoder
 from blankverse.model.lstm_encoder import LstmEncoder, Network
+from blankverse.model.onnx_graph import THREADS
 from blankverse.model.torch_network import TorchNetwork
 from blankverse.model.transformer_encoder import CombinedEncoder
 from blankverse.text.context import Context
@@ -27,8 +28,8 @@ class EncoderHandler:
         network = torch_lstms(bundle, f"cuda:{properties['gpu_id']}") if on_gpu else None
         lstms = LstmEncoder(bundle, network)
         self._encoders: dict[bool, Encoder] = {True: lstms}
-        if bundle.transformer:  # More cores are better spent on more workers than on threads.
-            self._encoders[False] = CombinedEncoder(bundle, lstms, threads=1)
+        if bundle.transformer:
+            self._encoders[False] = CombinedEncoder(bundle, lstms, THREADS)
 
     def handle(self, requests: Sequence[Mapping[str, bytes]], context: Any) -> list[bytes]:
         """A bad request gets an empty reply, as an exception would fail the whole batch."""

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import ts
 
-from blankverse_services.config import Config, ConfigError
+from blankverse_services.config import Config, ConfigError, yield_to_event_loop
 from blankverse_services.rollout.model_store import ModelStore
 from blankverse_services.scratch import scratch_folder
 
@@ -63,6 +63,7 @@ def run(config: Config) -> NoReturn:
         ]
         # On CUDA, torch would otherwise compile some kernels at run time, which needs a C compiler.
         environment = {"TORCH_DISABLE_NATIVE_JIT": "1", **os.environ, "TMPDIR": str(scratch)}
+        yield_to_event_loop()
         os.execve(java, command, environment)
 
 

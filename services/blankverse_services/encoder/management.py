@@ -24,10 +24,12 @@ def handle(requests, context):
 """
 
 
-def build_archive(archive: Path, files: list[Path], workers: int, handler: str = _HANDLER) -> None:
-    """The model takes the archive's name."""
-    # A delay of 0 would mean 100 ms.
-    settings = {"minWorkers": workers, "maxWorkers": workers, "batchSize": 32, "maxBatchDelay": 1}
+def build_archive(
+    archive: Path, files: list[Path], workers: int, handler: str = _HANDLER, batch_size: int = 1
+) -> None:
+    """The model takes the archive's name. A gateway's requests are batches already."""
+    settings = {"minWorkers": workers, "maxWorkers": workers, "batchSize": batch_size}
+    settings["maxBatchDelay"] = 1  # 0 would mean 100 ms.
     # TorchServe would take an unfinished folder among its archives for a model.
     with atomic_path(archive, workspace=archive.parent.parent) as path:
         scratch = str(path.parent)

@@ -1,4 +1,4 @@
-"""A gateway's links to TorchServe, Qdrant, Redis and the model store, and their health."""
+"""A gateway worker's links to TorchServe, Qdrant, Redis and the model store, and their health."""
 
 import logging
 from collections.abc import Callable
@@ -9,7 +9,6 @@ from blankverse.model.bundle import Bundle
 from blankverse_services import deadline, index
 from blankverse_services.config import Config
 from blankverse_services.encoder import client
-from blankverse_services.encoder.batcher import MicroBatcher
 from blankverse_services.gateway.models import Models, timed_completer
 from blankverse_services.index.collection import QdrantIndex
 from blankverse_services.metrics import PART_UP, WAITING_SONGS
@@ -21,8 +20,6 @@ from blankverse_services.songs.redis_store import RedisSongs
 log = logging.getLogger(__name__)
 
 _PROBE_SECONDS = 5.0
-_MOST_BLANKS = {True: 1000, False: 8}
-"""How many of one call's blanks are encoded at once, by `fast`. Other calls wait that long."""
 
 
 class Backends:
@@ -62,8 +59,7 @@ class Backends:
         with ExitStack() as collections:
 
             def backend(fast: bool) -> Backend:
-                torchserve = client.TorchServeEncoder(self._channel, fingerprint, fast)
-                encoder = MicroBatcher(torchserve, self._config.encoder_workers, _MOST_BLANKS[fast])
+                encoder = client.TorchServeEncoder(self._channel, fingerprint, fast)
                 collection = index.collection_of(self._config, fingerprint, fast)
                 collections.callback(collection.close)
                 return Backend(encoder, QdrantIndex(collection, bundle.word_table(fast)))

@@ -1,68 +1,73 @@
-"""Serves the handlers over gRPC, with standard health checks and reflection."""
+"""Serves the API over gRPC, with standard health checks and reflection."""
 
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from blankverse.errors import BlankverseError
+from blankverse.errors import BlankverseError, OverloadedError
 from blankverse.rpc.status import to_status
-from blankverse.v1.blankverse_pb2_grpc import add_BlankverseServicer_to_server
 from blankverse_services.config import Config, ConfigError
+from blankverse_services.gateway.batcher import Batcher
+from blankverse_services.gateway.calls import BUSY, SERVICE, UPLOAD, Call, request_type
 from blankverse_services.gateway.guard import (
     MAX_CALL_SECONDS,
     SILENT_SECONDS,
-    UPLOAD,
     AbandonedError,
     Guard,
 )
-from blankverse_services.gateway.handlers import SERVICE, Handlers
+from blankverse_services.gateway.uploads import Uploads
 
-_SPARE_THREADS = 16
-"""For health checks, and to refuse calls with a reason while every slot is taken."""
 _GRACE_SECONDS = 10.0
+_BUSY = to_status(OverloadedError(BUSY))
+
+type _Context = grpc.aio.ServicerContext[Any, bytes]
 
 
 class GrpcServer:
-    def __init__(self, config: Config, handlers: Handlers, guard: Guard) -> None:
-        threads = guard.capacity + _SPARE_THREADS
-        self._server = grpc.server(
-            ThreadPoolExecutor(threads),
+    """It is made and used on the event loop."""
+
+    def __init__(self, config: Config, guard: Guard, batcher: Batcher, uploads: Uploads) -> None:
+        self._guard, self._batcher, self._uploads = guard, batcher, uploads
+        self._server = grpc.aio.server(
             options=[
                 # Without this, a second server would take the same port and half of the calls.
                 ("grpc.so_reuseport", 0),
                 # An uploader whose network has gone would hold its slot until the call's deadline.
                 ("grpc.keepalive_time_ms", 1000 * SILENT_SECONDS),
             ],
-            maximum_concurrent_rpcs=4 * threads,
+            # This bounds the messages that are still arriving, which the guard has not seen.
+            maximum_concurrent_rpcs=8 * config.most_calls,
         )
-        methods = {
-            m.name: _guarded(m.name, getattr(handlers, m.name), guard) for m in SERVICE.methods
-        }
-        add_BlankverseServicer_to_server(SimpleNamespace(**methods), self._server)  # type: ignore[arg-type]
-        self._health = health.HealthServicer()
+        methods = {name: self._handler(name) for name in SERVICE.methods_by_name}
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(SERVICE.full_name, methods)]
+        )
+        self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         names = [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, self._server)
-        self.set_serving(False)
-        self.port = self._listen(config)
-        self._server.start()
+        self.is_serving, self.port = False, self._listen(config)
 
-    def set_serving(self, serving: bool) -> None:
+    async def start(self) -> None:
+        await self.set_serving(False)
+        await self._server.start()
+
+    async def set_serving(self, serving: bool) -> None:
         self.is_serving, states = serving, health_pb2.HealthCheckResponse
         for name in ("", SERVICE.full_name):
-            self._health.set(name, states.SERVING if serving else states.NOT_SERVING)
+            await self._health.set(name, states.SERVING if serving else states.NOT_SERVING)
 
-    def stop(self) -> None:
+    async def stop(self) -> None:
         """Calls in progress may finish."""
-        self._health.enter_graceful_shutdown()
-        self._server.stop(_GRACE_SECONDS).wait()
+        await self._health.enter_graceful_shutdown()
+        await self._server.stop(_GRACE_SECONDS)
 
     def _listen(self, config: Config) -> int:
         address = config.address(config.grpc_port)
@@ -77,32 +82,40 @@ class GrpcServer:
                 "Choose another --grpc-port or --host."
             ) from error
 
+    def _handler(self, name: str) -> grpc.RpcMethodHandler[Any, bytes]:
+        """A worker has serialized the reply already."""
+        kind = (
+            grpc.stream_unary_rpc_method_handler
+            if name == UPLOAD
+            else grpc.unary_unary_rpc_method_handler
+        )
+        return kind(partial(self._serve, name), request_type(name).FromString)
 
-def _guarded(name: str, handler: Callable[[Any], object], guard: Guard) -> Callable[..., object]:
-    def serve(message: Any, context: grpc.ServicerContext) -> object:
-        authorization = str(dict(context.invocation_metadata()).get("authorization", ""))
+    async def _serve(self, name: str, message: Any, context: _Context) -> bytes:
+        authorization = str(dict(context.invocation_metadata() or ()).get("authorization", ""))
         caller = context.peer().rpartition(":")[0] if name == UPLOAD else ""
         try:
-            with guard.call(name, authorization, caller, context.time_remaining()):
-                return handler(_whole(message, context) if name == UPLOAD else message)
+            with self._guard.call(name, authorization, caller, context.time_remaining()) as ends_at:
+                if name == UPLOAD:
+                    return await self._uploads.answer(Call(name, None, ends_at), _chunks(context))
+                return await self._batcher.answer(Call(name, message, ends_at))
         except BlankverseError as error:
-            context.abort_with_status(to_status(error))
+            status = _BUSY if str(error) == BUSY else to_status(error)
+            await context.abort(status.code, status.details, status.trailing_metadata)
 
-    return serve
 
+async def _chunks(context: _Context) -> AsyncIterator[bytes]:
+    """It raises if the upload takes too long. gRPC itself cancels it at the caller's deadline."""
+    ends_at = time.monotonic() + MAX_CALL_SECONDS
 
-def _whole(messages: Iterator[object], context: grpc.ServicerContext) -> Iterator[object]:
-    """Cancel an upload that stalls, and raise if the stream did not end normally."""
-    timer = threading.Timer(MAX_CALL_SECONDS, context.cancel)
-    timer.daemon = True
-    timer.start()
-    context.add_callback(timer.cancel)
-    try:
-        yield from messages
-        # gRPC may end a cancelled stream before it reports the cancellation. A second read waits
-        # behind that report.
-        next(messages, None)
-    except grpc.RpcError as error:
-        raise AbandonedError from error
-    if not context.is_active():
-        raise AbandonedError
+    async def read() -> Any:
+        try:
+            return await asyncio.wait_for(context.read(), ends_at - time.monotonic())
+        except TimeoutError as error:
+            raise AbandonedError from error
+
+    while (message := await read()) is not grpc.aio.EOF:
+        yield message.chunk
+    # gRPC may end a cancelled stream before it reports the cancellation. A second read waits
+    # behind that report.
+    await read()

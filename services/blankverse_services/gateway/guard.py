@@ -1,10 +1,9 @@
-"""Wraps every call with the API key check, the limits, the deadline and the metrics."""
+"""Admits each call before any work is done for it, and counts how it ends."""
 
+import asyncio
 import hmac
-import logging
-import threading
 import time
-import traceback
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,16 +11,17 @@ import limits
 
 from blankverse.errors import BlankverseError, OverloadedError, ServiceError, UnauthenticatedError
 from blankverse.rpc.status import status_code
-from blankverse_services import deadline
 from blankverse_services.config import Config
+from blankverse_services.gateway.calls import BUSY, UPLOAD, internal_error
+from blankverse_services.gateway.flood import FloodDetector
 from blankverse_services.metrics import CALL_SECONDS, CALLS
 
-log = logging.getLogger(__name__)
-
-UPLOAD = "UploadSong"
 MAX_CALL_SECONDS = 600.0
 SILENT_SECONDS = 30
 """How long a caller may send nothing in the middle of a request."""
+_CLOCK_SLACK_SECONDS = 0.05
+"""A caller's clock starts first, so it gives up a little before the deadline that we see."""
+_OTHER = "other"
 
 
 class AbandonedError(Exception):
@@ -29,16 +29,17 @@ class AbandonedError(Exception):
 
 
 class Guard:
+    """It runs on the event loop."""
+
     def __init__(self, config: Config) -> None:
         config.check_gateway()
-        self._api_key = config.api_key
+        self._api_key, self._taken, self.flood = config.api_key, Counter[str](), FloodDetector()
         # Slow uploads and waits have slots of their own, so that they cannot starve completions.
         self._slots = {
-            UPLOAD: threading.BoundedSemaphore(config.max_uploads),
-            "GetSong": threading.BoundedSemaphore(2 * config.max_calls),
+            UPLOAD: config.max_uploads,
+            "GetSong": 2 * config.max_calls,
+            _OTHER: config.max_calls,
         }
-        self._other_slots = threading.BoundedSemaphore(config.max_calls)
-        self.capacity = 3 * config.max_calls + config.max_uploads
         self._upload_rate = limits.RateLimitItemPerMinute(config.uploads_per_minute)
         self._limiter = limits.strategies.MovingWindowRateLimiter(limits.storage.MemoryStorage())
 
@@ -53,40 +54,50 @@ class Guard:
             )
 
     @contextmanager
-    def call(self, method: str, authorization: str, caller: str, seconds: float) -> Iterator[None]:
-        """Whatever goes wrong inside comes out as a `BlankverseError`."""
-        started, code = time.perf_counter(), "OK"
+    def call(
+        self, method: str, authorization: str, caller: str, seconds: float | None = None
+    ) -> Iterator[float]:
+        """Gives the call's deadline. Whatever goes wrong comes out as a `BlankverseError`."""
+        started, code = time.monotonic(), "OK"
+        ends_at = started + (
+            MAX_CALL_SECONDS if seconds is None else min(seconds, MAX_CALL_SECONDS)
+        )
         try:
             self.check_key(authorization)
-            with self._slot(method, caller), deadline.within(min(seconds, MAX_CALL_SECONDS)):
-                yield
+            with self._slot(method, caller):
+                yield ends_at
         except BlankverseError as error:
             code = status_code(error).name
+            raise
+        except asyncio.CancelledError:
+            is_late = method != UPLOAD and time.monotonic() > ends_at - _CLOCK_SLACK_SECONDS
+            code = "DEADLINE_EXCEEDED" if is_late else "CANCELLED"
             raise
         except AbandonedError as error:
             code = "CANCELLED"
             raise ServiceError("The upload broke off. Send it again.") from error
         except Exception as error:
             code = "INTERNAL"
-            # Without the exception's own message, which may quote a writer's words.
-            where = "".join(traceback.format_tb(error.__traceback__))
-            log.error("%s failed with %s:\n%s", method, type(error).__name__, where)
-            raise ServiceError("The server failed on this request. See its log.") from error
+            raise internal_error(method, error) from error
         finally:
             CALLS.labels(method, code).inc()
             if code == "OK":
-                CALL_SECONDS.labels(method).observe(time.perf_counter() - started)
+                CALL_SECONDS.labels(method).observe(time.monotonic() - started)
+                self.flood.answered()
+            elif code == "RESOURCE_EXHAUSTED" and method not in self._slots:
+                self.flood.refused()
 
     @contextmanager
     def _slot(self, method: str, caller: str) -> Iterator[None]:
-        slots = self._slots.get(method, self._other_slots)
-        if not slots.acquire(blocking=False):
-            raise OverloadedError("The server is busy. Try again in a moment.")
+        kind = method if method in self._slots else _OTHER
+        if self._taken[kind] >= self._slots[kind]:
+            raise OverloadedError(BUSY)
+        if method == UPLOAD and not self._limiter.hit(self._upload_rate, caller):
+            raise OverloadedError(
+                f"At most {self._upload_rate.amount} uploads a minute are taken. Wait a little."
+            )
+        self._taken[kind] += 1
         try:
-            if method == UPLOAD and not self._limiter.hit(self._upload_rate, caller):
-                raise OverloadedError(
-                    f"At most {self._upload_rate.amount} uploads a minute are taken. Wait a little."
-                )
             yield
         finally:
-            slots.release()
+            self._taken[kind] -= 1

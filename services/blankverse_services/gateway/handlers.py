@@ -1,67 +1,41 @@
 """What each call of the API does, for both gRPC and HTTP."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.message import Message
 
 from blankverse.audio.tag_model import STYLES
-from blankverse.errors import AudioError, BlankverseError, RequestError
+from blankverse.errors import AudioError, BlankverseError
 from blankverse.model.bundle import Bundle
 from blankverse.model.manifest import Softmax
-from blankverse.request import Request, Section, SongId
+from blankverse.request import Section, SongId
 from blankverse.rpc import status, wire
 from blankverse.text.chordpro import with_inline_chords
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services import deadline
-from blankverse_services.gateway import compute_lock, targets
+from blankverse_services.gateway import completions, targets
+from blankverse_services.gateway.calls import StoredUpload
 from blankverse_services.gateway.models import Models
 from blankverse_services.retry import poll
 from blankverse_services.songs.store import SongState, SongStore
-from blankverse_services.songs.uploads import received
+from blankverse_services.songs.uploads import not_stored
 
-SERVICE = api.DESCRIPTOR.services_by_name["Blankverse"]
 _MAX_WAIT_SECONDS = 60.0
 _POLL_SECONDS = 0.05
-_LINES_AT_ONCE = 64
-"""A large batch is answered in pieces, so that other calls can run in between."""
 
 
 class Handlers:
-    """The methods are named as in the `.proto` file."""
+    """The methods with capitals are named as in the `.proto` file."""
 
-    def __init__(self, models: Models, songs: SongStore, uploads: Path, max_megabytes: int) -> None:
-        self._models = models
-        self._songs = songs
-        self._uploads = uploads
-        self._max_megabytes = max_megabytes
+    def __init__(self, models: Models, songs: SongStore) -> None:
+        self._models, self._songs = models, songs
 
-    def Complete(self, message: api.CompleteRequest) -> api.CompleteResponse:
-        with self._models.pinned(message.phrases) as completer:
-            return wire.completion_message(completer.answer(wire.read_request(message)))
-
-    def BatchComplete(self, message: api.BatchCompleteRequest) -> api.BatchCompleteResponse:
-        too_many = RequestError(f"A batch holds at most {wire.MAX_BATCH_BLANKS} blanks. Split it.")
-        if len(message.requests) > wire.MAX_BATCH_BLANKS:
-            raise too_many
-        requests = [_request_or_error(request) for request in message.requests]
-        good = [request for request in requests if isinstance(request, Request)]
-        if sum(map(wire.batch_share, good)) > wire.MAX_BATCH_BLANKS:
-            raise too_many
-        with self._models.pinned(any(request.phrases for request in good)) as completer:
-            replies = [
-                reply
-                for first in range(0, len(requests), _LINES_AT_ONCE)
-                for reply in completer.complete_parsed(requests[first : first + _LINES_AT_ONCE])
-            ]
-        response = api.BatchCompleteResponse()
-        for reply in replies:
-            if isinstance(reply, BlankverseError):
-                response.results.add(error=status.to_message(reply))
-            else:
-                response.results.add(completion=wire.completion_message(reply))
-        return response
+    def complete(self, messages: Sequence[Message]) -> list[Message | BlankverseError]:
+        with self._models.pinned() as completer:
+            return completions.answer(messages, completer)
 
     def FindTarget(self, message: api.FindTargetRequest) -> api.FindTargetResponse:
         with self._models.pinned() as completer:
@@ -73,13 +47,19 @@ class Handlers:
             found = completer.rhymes(options.pop("word", ""), **options)
         return api.Rhymes(**msgspec.to_builtins(found))
 
-    def UploadSong(self, messages: Iterable[api.UploadSongRequest]) -> api.Song:
+    def check_audio(self, message: None) -> Empty:
+        """Without an audio part, an upload fails before anything is sent."""
+        with self._models.pinned() as completer:
+            _ = completer.bundle.audio
+        return Empty()
+
+    def UploadSong(self, upload: StoredUpload) -> api.Song:
         with self._models.pinned() as completer:
             bundle = completer.bundle
-        bundle.audio  # noqa: B018 - Without an audio part, this fails before anything is sent.
-        chunks = (message.chunk for message in messages)
-        with received(chunks, self._uploads, self._max_megabytes) as (song_id, upload):
-            return _song(song_id, self._songs.add(song_id, upload, bundle))
+        try:
+            return _song(upload.song_id, self._songs.add(upload.song_id, upload.path, bundle))
+        except OSError as error:
+            raise not_stored(error) from error
 
     def GetSong(self, message: api.GetSongRequest) -> api.Song:
         fields = wire.given_fields(message)
@@ -109,8 +89,7 @@ class Handlers:
         return api.DeleteSongResponse()
 
     def AnalyzeSheet(self, message: api.AnalyzeSheetRequest) -> api.AnalyzeSheetResponse:
-        # A songbook takes seconds, for which no other call should wait.
-        with self._models.pinned() as completer, compute_lock.released():
+        with self._models.pinned() as completer:
             sheets = completer.analyze_sheet(message.text, key=message.key or None)
             chordpro = with_inline_chords(message.text) if message.as_chordpro else None
         return api.AnalyzeSheetResponse(sheets=msgspec.to_builtins(sheets), chordpro=chordpro)
@@ -138,13 +117,6 @@ class Handlers:
 
 def _has_tagger(bundle: Bundle) -> bool:
     return bundle.manifest.audio is not None and bundle.manifest.audio.kind == "tags"
-
-
-def _request_or_error(message: api.CompleteRequest) -> Request | BlankverseError:
-    try:
-        return wire.read_request(message)
-    except BlankverseError as error:
-        return error
 
 
 def _song(song_id: str, state: SongState) -> api.Song:

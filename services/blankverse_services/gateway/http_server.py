@@ -1,17 +1,15 @@
 """Serves the page, and the same handlers as JSON: `POST /v1/METHOD` with the request message."""
 
+import asyncio
 import json
 import mimetypes
 import socket
-import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+import time
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
-import anyio
-import anyio.from_thread
-import anyio.to_thread
 import uvicorn
 from google.protobuf import json_format
 from google.protobuf.message import Message
@@ -26,19 +24,15 @@ from starlette.types import Receive, Scope, Send
 
 from blankverse.errors import BlankverseError, RequestError
 from blankverse.rpc.status import status_code
-from blankverse.rpc.wire import json_fields
-from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services.config import Config, ConfigError, is_loopback
-from blankverse_services.gateway.guard import (
-    MAX_CALL_SECONDS,
-    SILENT_SECONDS,
-    UPLOAD,
-    AbandonedError,
-    Guard,
-)
-from blankverse_services.gateway.handlers import SERVICE, Handlers
+from blankverse_services.gateway.batcher import Batcher
+from blankverse_services.gateway.calls import SERVICE, UPLOAD, Call, request_type
+from blankverse_services.gateway.guard import SILENT_SECONDS, AbandonedError, Guard
+from blankverse_services.gateway.uploads import Uploads
 
 _MAX_JSON_BYTES = 4 * 2**20
+_QUICK_JSON_BYTES = 2**15
+"""A longer body is parsed on a thread, so that the event loop stays free."""
 _STATUSES = {
     "INVALID_ARGUMENT": 400,
     "UNAUTHENTICATED": 401,
@@ -61,13 +55,18 @@ _HEADERS = {
 _HEALTH = "/healthz"
 
 
-class _App:
+class App:
     def __init__(
-        self, config: Config, handlers: Handlers, guard: Guard, is_serving: Callable[[], bool]
+        self,
+        config: Config,
+        guard: Guard,
+        batcher: Batcher,
+        uploads: Uploads,
+        is_serving: Callable[[], bool],
     ) -> None:
+        self._guard, self._batcher, self._uploads = guard, batcher, uploads
         self._is_serving, self._origins = is_serving, config.origins
-        self._handlers, self._guard, self._has_key = handlers, guard, config.api_key is not None
-        self._threads = anyio.CapacityLimiter(2 * guard.capacity)
+        self._has_key = config.api_key is not None
         # Windows' registry often calls scripts plain text, which a browser refuses to run.
         mimetypes.add_type("text/javascript", ".js")
         page = StaticFiles(directory=Path(__file__).with_name("page"), html=True)
@@ -124,34 +123,37 @@ class _App:
             async with aclosing(request.stream()) as body:
                 # Read here, so that a slow sender holds no slot. An upload has slots of its own.
                 content = b"" if name == UPLOAD else await _read_json(body)
-                reply = await anyio.to_thread.run_sync(
-                    self._answer, name, request, content, body, limiter=self._threads
-                )
+                reply = await self._answer(name, request, content, body)
         except BlankverseError as error:
             status = _STATUSES.get(status_code(error).name, 500)
             return JSONResponse({"error": str(error), "reason": error.reason}, status)
-        return JSONResponse(json_fields(reply))
+        return Response(reply, media_type="application/json")
 
-    def _answer(
+    async def _answer(
         self, name: str, request: Request, content: bytes, body: AsyncIterator[bytes]
-    ) -> Message:
+    ) -> bytes:
         authorization = request.headers.get("authorization", "")
         caller = request.client.host if request.client else ""
-        with self._guard.call(name, authorization, caller, MAX_CALL_SECONDS):
+        with self._guard.call(name, authorization, caller) as ends_at:
             if request.headers.get("content-type", "").lower().startswith("multipart/"):
                 raise RequestError(
                     "A multipart form is not read. Send the JSON or the audio file itself as the "
                     "body, as `curl --data-binary @FILE` does."
                 )
-            message = _chunks(body) if name == UPLOAD else _parse(name, content)
-            reply: Message = getattr(self._handlers, name)(message)
-            return reply
+            call = Call(name, None, ends_at, as_json=True)
+            if name == UPLOAD:
+                return await self._uploads.answer(call, _chunks(body, ends_at))
+            if len(content) > _QUICK_JSON_BYTES:
+                message = await asyncio.to_thread(_parse, name, content)
+            else:
+                message = _parse(name, content)
+            return await self._batcher.answer(call._replace(message=message))
 
 
 async def _read_json(body: AsyncIterator[bytes]) -> bytes:
     content = bytearray()
     try:
-        with anyio.fail_after(SILENT_SECONDS):
+        async with asyncio.timeout(SILENT_SECONDS):
             async for chunk in body:
                 content += chunk
                 if len(content) > _MAX_JSON_BYTES:
@@ -164,7 +166,7 @@ async def _read_json(body: AsyncIterator[bytes]) -> bytes:
 
 
 def _parse(name: str, content: bytes) -> Message:
-    message: Message = getattr(api, SERVICE.methods_by_name[name].input_type.name)()
+    message: Message = request_type(name)()
     try:
         return json_format.Parse(content.decode(json.detect_encoding(content)) or "{}", message)
     except (json_format.ParseError, ValueError) as error:
@@ -172,25 +174,24 @@ def _parse(name: str, content: bytes) -> Message:
         raise RequestError(f"The body is no {message.DESCRIPTOR.name} in JSON: {cause}") from error
 
 
-def _chunks(body: AsyncIterator[bytes]) -> Iterator[api.UploadSongRequest]:
+async def _chunks(body: AsyncIterator[bytes], ends_at: float) -> AsyncIterator[bytes]:
     """The body is the file itself."""
-    ends = anyio.from_thread.run_sync(anyio.current_time) + MAX_CALL_SECONDS
 
     async def receive() -> bytes | None:
-        with anyio.fail_after(min(SILENT_SECONDS, ends - anyio.current_time())):
-            return await anext(body, None)
+        try:
+            async with asyncio.timeout(min(SILENT_SECONDS, ends_at - time.monotonic())):
+                return await anext(body, None)
+        except (ClientDisconnect, TimeoutError) as error:
+            raise AbandonedError from error
 
-    try:
-        while (chunk := anyio.from_thread.run(receive)) is not None:
-            yield api.UploadSongRequest(chunk=chunk)
-    except (ClientDisconnect, TimeoutError) as error:
-        raise AbandonedError from error
+    while (chunk := await receive()) is not None:
+        yield chunk
 
 
 class HttpServer:
-    def __init__(
-        self, config: Config, handlers: Handlers, guard: Guard, is_serving: Callable[[], bool]
-    ) -> None:
+    """It is made and used on the event loop."""
+
+    def __init__(self, config: Config, app: App) -> None:
         family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
         try:
             listener = socket.create_server((config.host, config.http_port), family=family)
@@ -203,22 +204,22 @@ class HttpServer:
         self.port: int = listener.getsockname()[1]
         self.url = f"{'https' if config.tls_key else 'http'}://{config.address(self.port)}"
         settings = uvicorn.Config(
-            _App(config, handlers, guard, is_serving),
+            app,
+            http="h11",  # Unlike httptools, it limits the size of headers.
             ws="none",
             lifespan="off",
             log_config=None,
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            limit_concurrency=8 * guard.capacity,
+            limit_concurrency=8 * config.most_calls,
             timeout_graceful_shutdown=5,
             ssl_certfile=config.tls_certificate,
             ssl_keyfile=config.tls_key,
         )
         self._server = uvicorn.Server(settings)
-        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
-        self._thread.start()
+        self._serving = asyncio.create_task(self._server.serve([listener]))
 
-    def stop(self) -> None:
+    async def stop(self) -> None:
         self._server.should_exit = True
-        self._thread.join()
+        await self._serving

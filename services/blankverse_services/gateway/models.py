@@ -16,7 +16,6 @@ from blankverse.request import Audio, Section, SongId
 from blankverse.search.index import Hits, Search
 from blankverse.text.context import Context
 from blankverse_services import deadline
-from blankverse_services.gateway import compute_lock
 from blankverse_services.metrics import MODEL, STAGE_SECONDS
 
 
@@ -32,14 +31,13 @@ class Models:
         return self._current.bundle.fingerprint if self._current else None
 
     @contextmanager
-    def pinned(self, for_phrases: bool = False) -> Iterator[Completer]:
+    def pinned(self) -> Iterator[Completer]:
         with self._lock:
             if (completer := self._current) is None:
                 raise UnavailableError("No model is in service yet. Try again in a few seconds.")
             self._calls[completer] += 1
         try:
-            with compute_lock.held(for_phrases):
-                yield completer
+            yield completer
         finally:
             with self._lock:
                 self._calls[completer] -= 1
@@ -73,12 +71,10 @@ class _TimedBackend:
     def __init__(self, backend: Backend) -> None:
         self._encoder, self._index = backend.encoder, backend.index
 
-    @compute_lock.released()
     @STAGE_SECONDS.labels("encoder").time()
     def encode(self, contexts: Sequence[Context]) -> Floats:
         return self._encoder.encode(contexts)
 
-    @compute_lock.released()
     @STAGE_SECONDS.labels("index").time()
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         deadline.seconds_left()
@@ -89,12 +85,10 @@ class _TimedSongs:
     def __init__(self, songs: Songs) -> None:
         self._songs = songs
 
-    @compute_lock.released()
     @STAGE_SECONDS.labels("song").time()
     def vector(self, bundle: Bundle, song: Audio | SongId, section: Section) -> Floats:
         deadline.seconds_left()
         return self._songs.vector(bundle, song, section)
 
-    @compute_lock.released()
     def tags(self, bundle: Bundle, song: Audio | SongId, section: Section) -> list[Tag]:
         return self._songs.tags(bundle, song, section)

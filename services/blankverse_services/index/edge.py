@@ -57,7 +57,8 @@ class EdgeCollection:
         self._opened.callback(self._shard.close)
 
     def query(self, queries: Sequence[Query]) -> list[list[tuple[int, float]]]:
-        return [[(p.id, p.score) for p in self._shard.search(_request(query))] for query in queries]  # type: ignore[misc]
+        found = self._shard.query_batch(edge.QueryBatchRequest(list(map(_request, queries))))
+        return [[(point.id, point.score) for point in points] for points in found]  # type: ignore[misc]
 
     def close(self) -> None:
         self._opened.close()
@@ -66,12 +67,12 @@ class EdgeCollection:
         remove_atomically(self._folder)
 
 
-def _request(query: Query) -> edge.SearchRequest:
+def _request(query: Query) -> edge.QueryRequest:
     unwanted = [edge.FieldCondition(TAGS, edge.MatchValue(tag)) for tag in query.without_tags]
     wanted = [] if query.only_rows is None else [edge.HasIdCondition({*query.only_rows})]
-    return edge.SearchRequest(
-        edge.Query.Nearest(query.vector),
+    return edge.QueryRequest(
         query.limit,
+        query=edge.Query.Nearest(query.vector),
         filter=edge.Filter([*wanted], must_not=[*unwanted]) if wanted or unwanted else None,
         params=edge.SearchParams(
             exact=query.oversampling is None,

@@ -15,7 +15,7 @@ from blankverse_services.redis_client import reaching_redis
 from blankverse_services.retry import poll, retry
 from blankverse_services.songs.records import LOST, NO_AUDIO_MODEL
 from blankverse_services.songs.redis_store import RedisSongs
-from blankverse_services.songs.uploads import received
+from blankverse_services.songs.uploads import receiving
 
 TIMEOUT_SECONDS = 60.0
 _POLL_SECONDS = 0.02
@@ -87,8 +87,11 @@ class _Workers:
         folder, megabytes = self._config.uploads, self._config.max_upload_megabytes
         with naming_errors(path), Recording.of(path).open() as file:
             chunks = iter(partial(file.read, _CHUNK_BYTES), b"")
-            with received(chunks, folder, megabytes) as (song_id, upload):
-                return _Job(path, song_id, self._songs.submit(song_id, upload))
+            with receiving(folder, megabytes) as upload:
+                for chunk in chunks:
+                    upload.write(chunk)
+                song_id = upload.finish()
+                return _Job(path, song_id, self._songs.submit(song_id, upload.path))
 
     def _wait(self, song_id: str) -> None:
         """A live worker keeps postponing a pending song's due time, however long the queue is."""

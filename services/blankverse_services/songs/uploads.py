@@ -3,31 +3,45 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from blankverse.atomic import PARTIAL_PREFIX
 from blankverse.errors import AudioError, OverloadedError
 
 
+class Upload:
+    def __init__(self, file: IO[bytes], path: Path, megabytes: int) -> None:
+        self.path, self._file, self._megabytes = path, file, megabytes
+        self._digest = hashlib.sha256()
+
+    def write(self, chunk: bytes) -> None:
+        if self._file.tell() + len(chunk) > self._megabytes * 10**6:
+            raise AudioError(f"It is over {self._megabytes} MB. Export it as MP3.")
+        self._digest.update(chunk)
+        self._file.write(chunk)
+
+    def finish(self) -> str:
+        """The song's id."""
+        self._file.close()
+        return self._digest.hexdigest()
+
+
 @contextmanager
-def received(chunks: Iterable[bytes], folder: Path, megabytes: int) -> Iterator[tuple[str, Path]]:
-    """The song's id and its file, which is deleted afterwards unless it has been moved."""
+def receiving(folder: Path, megabytes: int) -> Iterator[Upload]:
+    """Its file is deleted afterwards, unless it has been moved."""
     try:
         handle, name = tempfile.mkstemp(prefix=PARTIAL_PREFIX, dir=folder)
         try:
-            digest = hashlib.sha256()
             with os.fdopen(handle, "wb") as file:
-                for chunk in chunks:
-                    if file.tell() + len(chunk) > megabytes * 10**6:
-                        raise AudioError(f"It is over {megabytes} MB. Export it as MP3.")
-                    digest.update(chunk)
-                    file.write(chunk)
-            yield digest.hexdigest(), Path(name)
+                yield Upload(file, Path(name), megabytes)
         finally:
             Path(name).unlink(missing_ok=True)
     except OSError as error:
-        raise OverloadedError(
-            f"The upload cannot be stored: {error.strerror}. Try again later."
-        ) from error
+        raise not_stored(error) from error
+
+
+def not_stored(error: OSError) -> OverloadedError:
+    return OverloadedError(f"The upload cannot be stored: {error.strerror}. Try again later.")

@@ -1,7 +1,21 @@
+from contextlib import ExitStack
+
 import pytest
 
 from blankverse_services.config import Config
 from blankverse_services.gateway.server import embedded
+
+
+@pytest.fixture
+def serve(tiny_bundles):
+    """Starts `blankverse serve` with some settings, and gives its gRPC port."""
+    with ExitStack() as servers:
+
+        def serve(**settings):
+            config = Config(**{"grpc_port": 0, "http_port": 0} | settings)
+            return servers.enter_context(embedded(config, tiny_bundles["softmax"])).grpc.port
+
+        yield serve
 
 
 @pytest.fixture(scope="module", params=["serve", "stack"])

@@ -5,8 +5,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
-from contextlib import ExitStack
 
 import pytest
 import trustme
@@ -22,28 +20,14 @@ from blankverse.errors import (
     UnauthenticatedError,
     UnavailableError,
 )
-from blankverse.model.lstm_encoder import LstmEncoder
-from blankverse.rpc import wire
 from blankverse.rpc.client import Client
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services.config import Config, ConfigError
 from blankverse_services.gateway.guard import Guard
-from blankverse_services.gateway.server import embedded
 from blankverse_services.metrics import CALLS
 from tests.services.calls import LINE, chunks, failing, stub_at
 
 KEY = "a-secret-of-some-length"
-
-
-@pytest.fixture
-def serve(tiny_bundles):
-    with ExitStack() as servers:
-
-        def serve(**settings):
-            config = Config(**{"grpc_port": 0, "http_port": 0} | settings)
-            return servers.enter_context(embedded(config, tiny_bundles["softmax"])).grpc.port
-
-        yield serve
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "gateway.example"])
@@ -87,40 +71,6 @@ def test_tls(serve, tmp_path):
 def test_a_port_is_not_shared(serve):
     with pytest.raises(ConfigError, match="in use"):
         serve(grpc_port=serve())
-
-
-def test_calls_past_the_bound_are_shed(serve, monkeypatch):
-    stub, entered, leave = stub_at(serve(max_calls=2)), threading.Semaphore(0), threading.Event()
-    encode = LstmEncoder.encode
-
-    def slowly(self, contexts):
-        entered.release()
-        leave.wait(30)
-        return encode(self, contexts)
-
-    monkeypatch.setattr(LstmEncoder, "encode", slowly)
-    held = [stub.Complete.future(api.CompleteRequest(line=LINE)) for _ in range(2)]
-    assert all(entered.acquire(timeout=30) for _ in held)
-    with failing("RESOURCE_EXHAUSTED", "OVERLOADED"):
-        stub.Complete(api.CompleteRequest(line=LINE))
-    leave.set()
-    assert all(call.result().blanks for call in held)
-
-
-def test_calls_compute_one_at_a_time(serve, monkeypatch):
-    stub, computing, together = stub_at(serve()), [], []
-    completion_message = wire.completion_message
-
-    def watched(completion):
-        computing.append(completion)
-        time.sleep(0.01)
-        together.append(len(computing))
-        return completion_message(computing.pop())
-
-    monkeypatch.setattr(wire, "completion_message", watched)
-    calls = [stub.Complete.future(api.CompleteRequest(line=LINE)) for _ in range(10)]
-    assert all(call.result().blanks for call in calls)
-    assert together == [1] * 10
 
 
 def test_uploads_have_limits_of_size_and_rate(serve, clips):
@@ -169,7 +119,7 @@ def test_a_cancelled_upload_is_never_taken_for_a_whole_one(serve, clips):
 
 
 def test_a_fault_is_logged_without_the_writers_words(serve, monkeypatch, caplog):
-    monkeypatch.setattr(Completer, "answer", lambda self, request: {}[request.line])
+    monkeypatch.setattr(Completer, "complete_many", lambda self, requests: {}[requests[0].line])
     with caplog.at_level(logging.DEBUG), pytest.raises(Exception, match="INTERNAL"):
         stub_at(serve()).Complete(api.CompleteRequest(line=LINE))
     assert "KeyError" in caplog.text

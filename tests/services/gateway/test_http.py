@@ -8,6 +8,7 @@ from openapi_core import OpenAPI
 from openapi_core.testing import MockRequest, MockResponse
 
 from blankverse_services.config import Config, ConfigError
+from blankverse_services.gateway import server
 from blankverse_services.gateway.server import embedded
 from tests.services.calls import LINE
 
@@ -150,7 +151,7 @@ def test_health_needs_no_key_and_follows_the_gateway(shipped):
                 200,
                 {"status": "SERVING"},
             )
-            servers.grpc.set_serving(False)
+            server._on_loop(servers.grpc.set_serving(False))
             assert get(servers.http.port, "/healthz") == (503, {"status": "NOT_SERVING"})
 
 

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from blankverse_services.config import Config
-from blankverse_services.gateway.handlers import Handlers
 from blankverse_services.gateway.server import embedded
+from blankverse_services.gateway.workers import ThreadWorker
 from tests.planted import sound, write_audio
 from tests.services.page.steps import open_page
 
@@ -100,14 +100,15 @@ def hang(monkeypatch):
     held = Hang()
 
     def hold(name):
-        method = getattr(Handlers, name)
+        replies = ThreadWorker._replies
 
-        def waiting(self, message):
-            held.called.set()
-            held.released.wait(30)
-            return method(self, message)
+        def waiting(self, calls):
+            if calls[0].method == name:
+                held.called.set()
+                held.released.wait(30)
+            return replies(self, calls)
 
-        monkeypatch.setattr(Handlers, name, waiting)
+        monkeypatch.setattr(ThreadWorker, "_replies", waiting)
         return held
 
     yield hold

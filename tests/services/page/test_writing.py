@@ -6,6 +6,7 @@ import time
 
 from playwright.sync_api import expect
 
+from blankverse_services.gateway.calls import requests_in
 from blankverse_services.gateway.handlers import Handlers
 from tests.planted import sound, write_audio
 from tests.services.page.steps import draft, listed, pick, place, settle, word
@@ -80,13 +81,13 @@ def test_markup_stays_text(page):
 
 
 def test_a_late_reply_never_replaces_a_newer_one(page, monkeypatch):
-    complete = Handlers.BatchComplete
+    complete = Handlers.complete
 
-    def slow_for_verbs(self, message):
-        time.sleep(1.0 * (message.requests[0].line == "I ___ you"))
-        return complete(self, message)
+    def slow_for_verbs(self, messages):
+        time.sleep(1.0 * (requests_in(messages[0])[0].line == "I ___ you"))
+        return complete(self, messages)
 
-    monkeypatch.setattr(Handlers, "BatchComplete", slow_for_verbs)
+    monkeypatch.setattr(Handlers, "complete", slow_for_verbs)
     page.keyboard.insert_text("I ___ you")
     page.keyboard.press("Control+a")
     page.keyboard.insert_text("The ___ in my heart")

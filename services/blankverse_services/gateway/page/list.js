@@ -13,7 +13,9 @@ const RHYMES = {
   unstressed: "It rhymes on a syllable that is not stressed.",
   slant: "It is a slant rhyme: close enough to sing.",
 };
-let lastTap = -Infinity;
+/** When a word was last picked, unless a key was pressed since. @type {number | null} */
+let lastTap = null;
+addEventListener("keydown", () => (lastTap = null), true);
 
 /**
  * A word with its pin. The second half of a double click or tap picks nothing.
@@ -26,7 +28,8 @@ export function item(word, { insert, pin }, ...marks) {
   const use = element("button", { className: "word", value: word }, label, ...marks);
   use.onclick = ({ detail, timeStamp }) => {
     const isRepeat =
-      detail > 1 || (matchMedia("(hover: none)").matches && timeStamp - lastTap < DOUBLE_TAP_MS);
+      lastTap !== null &&
+      (detail > 1 || (matchMedia("(hover: none)").matches && timeStamp - lastTap < DOUBLE_TAP_MS));
     lastTap = timeStamp;
     if (!isRepeat) insert(word);
   };

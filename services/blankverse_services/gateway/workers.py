@@ -1,0 +1,57 @@
+"""Answers calls on threads, away from the event loop."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import msgspec
+from google.protobuf.message import Message
+
+from blankverse.errors import BlankverseError
+from blankverse.rpc.wire import json_fields
+from blankverse_services import deadline
+from blankverse_services.gateway.calls import COMPLETIONS, Call, Reply, internal_error
+from blankverse_services.gateway.handlers import Handlers
+
+_SWITCH_SECONDS = 0.0003
+"""While phrases are searched, a call for words waits this long for the GIL at each numpy call."""
+
+
+class ThreadWorker:
+    def __init__(self, handlers: Handlers, threads: int) -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        self._handlers, self._threads = handlers, ThreadPoolExecutor(threads)
+
+    def answer(self, calls: Sequence[Call]) -> asyncio.Future[list[Reply]]:
+        return asyncio.wrap_future(self.submit(calls))
+
+    def submit(self, calls: Sequence[Call]) -> Future[list[Reply]]:
+        return self._threads.submit(self._replies, calls)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False)
+
+    def _replies(self, calls: Sequence[Call]) -> list[Reply]:
+        method, messages = calls[0].method, [call.message for call in calls]
+        try:
+            with deadline.within(max(call.ends_at for call in calls) - time.monotonic()):
+                if method in COMPLETIONS:
+                    replies = self._handlers.complete(messages)
+                else:
+                    replies = [getattr(self._handlers, method)(*messages)]
+            return list(map(_serialized, calls, replies, strict=True))
+        except BlankverseError as error:
+            return [error] * len(calls)
+        except Exception as error:
+            if len(calls) == 1:
+                return [internal_error(method, error)]
+        # One call's fault must not fail the others of its batch.
+        return [reply for call in calls for reply in self._replies([call])]
+
+
+def _serialized(call: Call, reply: Message | BlankverseError) -> Reply:
+    if isinstance(reply, BlankverseError):
+        return reply
+    return msgspec.json.encode(json_fields(reply)) if call.as_json else reply.SerializeToString()
