@@ -41,8 +41,12 @@ _SURPRISE_SHARE = {False: 0.25, True: 0.1}
 strength, a discount on every word would leave no function words."""
 _ONE_WORD_PENALTY = 2.0
 """Few long words meet a number of syllables, so each seems likelier than it is."""
-_LENGTH_BONUSES = (0, 4, 6.5, 8, 9)
+_LENGTH_BONUSES = (0, 3.5, 5.6, 6.6, 7.2)
 """With no number of syllables to meet, these keep the shortest phrases from filling a list."""
+_OTHER_LENGTH_PENALTY = 1.5
+"""For each word more or fewer than the phrase that is replaced has."""
+_LONE_FUNCTION_WORD_PENALTY = 3.0
+"""`and` or `but` fits many a blank, but is not what a writer who asks for phrases wants."""
 
 
 class PhraseSearch:
@@ -113,7 +117,12 @@ class PhraseSearch:
         scores += likeness[:, phrases].max(axis=2).sum(axis=0) - alike[phrases].sum(axis=1)
         if not constraints.syllables:
             replaced = len((self._gap.replaces or "").split())
-            scores += _LENGTH_BONUSES[length - 1] - (replaced and abs(length - replaced))
+            scores += _LENGTH_BONUSES[length - 1]
+            scores -= _OTHER_LENGTH_PENALTY * (replaced and abs(length - replaced))
+            if length == 1:
+                scores -= (
+                    _LONE_FUNCTION_WORD_PENALTY * ~np.array(self.pool.is_content)[phrases[:, 0]]
+                )
         elif length == 1:
             scores -= _ONE_WORD_PENALTY
         estimates = _ESTIMATE_SLOPE * backward + _ESTIMATE_OFFSET
