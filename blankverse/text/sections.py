@@ -12,7 +12,12 @@ _SECTIONS = frozenset(
     refrão ritornello strofa zwrotka припев куплет проигрыш вступление 副歌 主歌 间奏 間奏 前奏
     サビ 후렴 간주""".split()
 )
+VERSE = "verse"
+_OTHER_NAMES = {"soc": "chorus", "sob": "bridge"} | dict.fromkeys(
+    "verses stanza couplet strophe verso estrofa strofa zwrotka куплет 主歌".split(), VERSE
+)
 _SELDOM_SUNG = frozenset("chorus verse intro outro interlude instrumental repeat repeats".split())
+_OPENS_NO_SECTION = frozenset({"repeat", "repeats", "end"})
 _INSTRUMENTS = frozenset(
     """guitar guitars piano keyboard keys organ synth bass drum drums percussion sax saxophone
     harmonica fiddle violin banjo mandolin trumpet horn horns flute strings steel band""".split()
@@ -59,6 +64,15 @@ _IN_PARENTHESES = r"\([^()]{1,80}+\)"
 def is_label(row: str) -> bool:
     """Whether the whole row names a section, or directs the performers."""
     return 0 < label_length(row) == len(row)
+
+
+def section_named(label: str) -> str | None:
+    """The kind of section that a label opens, such as `prechorus` for `[Pre-Chorus 2]`."""
+    words = _WORD.findall(re.sub(r"\b(pre|post)\W", r"\1", label.lower().replace("_", " ")))
+    if _OPENS_NO_SECTION.intersection(words):
+        return None
+    names = (_OTHER_NAMES.get(word, word) for word in words)
+    return next((name for name in names if name in _SECTIONS), None)
 
 
 def is_singer(row: str) -> bool:

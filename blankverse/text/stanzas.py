@@ -1,6 +1,5 @@
 """Finds what surrounds one row of a draft: its stanza, its chords and its twin in another verse."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,12 +7,12 @@ from blankverse.chords.rows import chord_row
 from blankverse.chords.symbols import parse_chord
 from blankverse.text.inline import read_row
 from blankverse.text.lyrics import SheetLine, read_lyrics
+from blankverse.text.sections import VERSE, section_named
 from blankverse.text.tokenizer import token_keys
 
 _NEARBY_ROWS = 300
 _FEWEST_BEFORE, _MOST_BEFORE, _MOST_AFTER = 4, 12, 8
 """A stanza's first lines also get the end of the one before."""
-_SECTION = r"pre.?chorus|chorus|verse|bridge|hook|refrain|intro|outro"
 
 
 class Surroundings(NamedTuple):
@@ -67,8 +66,8 @@ def _stanzas(rows: tuple[str, ...], lines: list[SheetLine]) -> list[_Stanza]:
     for line in lines:
         between = rows[previous + 1 : line.row]
         if not stanzas or not all(row.strip() and chord_row(row) for row in between):
-            names = re.findall(_SECTION, " ".join(between).lower()) or ["verse"]
-            stanzas.append(_Stanza(re.sub(r"\W", "", names[-1]), []))
+            named = filter(None, map(section_named, reversed(between)))
+            stanzas.append(_Stanza(next(named, VERSE), []))
         stanzas[-1].lines.append(line)
         previous = line.row
     return stanzas

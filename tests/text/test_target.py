@@ -133,6 +133,23 @@ def test_a_twin_has_the_same_place_in_the_first_stanza_of_its_kind(row, twin):
 
 
 @pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("[Estribillo]", ""),
+        ("Припев:", ""),
+        ("[Pre-Chorus]", "(Repeat chorus)"),
+        ("{start_of_chorus}", "{end_of_chorus}"),
+        ("{soc}", "{eoc}"),
+    ],
+)
+def test_a_verse_after_a_chorus_of_any_name_is_a_verse(opening, closing):
+    verse, chorus = "I left my coat\n\n", f"{opening}\nCarry me home\n{closing}\n\n"
+    rows = f"{verse}{chorus}Your scarf still hangs\n\n{opening}\nCarry me on".split("\n")
+    twins = [surroundings(rows, rows.index(row)).twin for row in (rows[-4], rows[-1])]
+    assert twins == ["I left my coat", "Carry me home"]
+
+
+@pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("G        D\nAll the ___ I know", "[G]All the [D]___ I know"),

@@ -42,3 +42,13 @@ def test_long_names_fit_and_music_leaves_room_for_the_lyrics(page, recordings, t
     expect(page.locator("#phrases .word").first).to_be_in_viewport()
     for line in page.locator(".cm-line").all():
         expect(line).to_be_in_viewport(ratio=1)
+
+
+def test_the_cursors_line_stays_in_view_as_the_keyboard_and_the_list_take_room(page):
+    place(page, "\n".join(["We sing another line"] * 30) + "|")
+    page.keyboard.type("\nWe sing ")
+    line = page.locator(".cm-line").last
+    expect(page.locator("#phrases .word").first).to_be_visible()
+    expect(line).to_be_in_viewport(ratio=0.9)
+    page.set_viewport_size({"width": 390, "height": 420})
+    expect(line).to_be_in_viewport(ratio=0.9)

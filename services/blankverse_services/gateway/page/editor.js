@@ -8,6 +8,7 @@ import { ServerError, asFailure, call, server } from "./server.js";
 import * as cm from "./vendor.js";
 
 const MARGIN_DELAY_MS = 200;
+const CURSOR_MARGIN_PIXELS = 12;
 const MAX_ROW_CHARACTERS = 2000;
 
 // This only colours the text. What a blank or a chord is, the server says.
@@ -36,6 +37,7 @@ export class Editor extends EventTarget {
   #desk;
   #songId = "";
   #pause = 0;
+  #bottom = 0;
 
   /** @param {Desk} desk */
   constructor(desk) {
@@ -44,6 +46,16 @@ export class Editor extends EventTarget {
     server.addEventListener("back", this.#analyze);
     byId("undo").onmousedown = (event) => event.preventDefault(); // The keyboard stays open.
     byId("undo").onclick = () => cm.undo(this.view);
+    new ResizeObserver(() => this.#uncoverCursor()).observe(byId("desk"));
+  }
+
+  /** On a phone, the keyboard and the list take room from the draft as they come. */
+  #uncoverCursor() {
+    const [desk, oldBottom] = [byId("desk"), this.#bottom];
+    this.#bottom = desk.getBoundingClientRect().bottom;
+    const cursor = this.view.coordsAtPos(this.view.state.selection.main.head);
+    if (cursor && cursor.top < oldBottom)
+      desk.scrollBy(0, Math.max(0, cursor.bottom + CURSOR_MARGIN_PIXELS - this.#bottom));
   }
 
   /** Call this once the keys are set. */
