@@ -2,6 +2,7 @@
 
 import random
 import threading
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from benchmarks.faults.writer import Writer
 from blankverse.errors import UnavailableError
 
-_CALLS_PER_UPLOAD = 10
+_CALLERS, _UPLOAD_PAUSE_SECONDS = 12, 3.0
 _SONGS_KEPT = 30
 
 
@@ -27,16 +28,13 @@ class Traffic(NamedTuple):
 
 
 @contextmanager
-def traffic(writer: Writer, calls_a_second: float) -> Iterator[Traffic]:
+def traffic(writer: Writer, steering: Path, calls_a_second: float) -> Iterator[Traffic]:
     """Only an outage may fail a call, and every accepted song must end ready."""
     counts, stop = Counter[str](), threading.Event()
     songs = deque[Path]()
-    ready = [writer.upload()]
-    writer.waits_for(ready[0])
 
     def complete() -> None:
-        song = random.choice([None, ready[0]])
-        writer.complete(song, random.choice([0, 1]) if song else 0)
+        writer.complete(*random.choice([(None, 0), (steering, 1)]))
 
     def upload() -> None:
         songs.append(writer.upload())
@@ -45,18 +43,19 @@ def traffic(writer: Writer, calls_a_second: float) -> Iterator[Traffic]:
             writer.delete(songs.popleft())
 
     def repeat(name: str, call: Callable[[], None], pause: float) -> None:
-        while not stop.wait(pause):
+        due = time.monotonic() + random.uniform(0, pause)
+        while not stop.wait(due - time.monotonic()):
+            due = max(due, time.monotonic() - pause) + random.uniform(0, 2 * pause)
             try:
                 call()
                 counts[name] += 1
             except UnavailableError:
                 counts[f"{name} refused in an outage"] += 1
 
-    with ThreadPoolExecutor() as pool:
-        callers = [
-            pool.submit(repeat, "completions", complete, 1 / calls_a_second),
-            pool.submit(repeat, "uploads", upload, _CALLS_PER_UPLOAD / calls_a_second),
-        ]
+    with ThreadPoolExecutor(_CALLERS + 1) as pool:
+        pause = _CALLERS / calls_a_second
+        callers = [pool.submit(repeat, "completions", complete, pause) for _ in range(_CALLERS)]
+        callers.append(pool.submit(repeat, "uploads", upload, _UPLOAD_PAUSE_SECONDS))
         try:
             yield Traffic(counts, callers)
         finally:

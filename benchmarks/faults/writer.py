@@ -1,4 +1,4 @@
-"""A writer at the stack: new lines and songs, and every reply checked against the library's."""
+"""A writer at the stack: many lines, new songs, and every reply checked against the library's."""
 
 import http.client
 import random
@@ -6,7 +6,9 @@ import tempfile
 import wave
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import grpc
 import msgspec
@@ -33,7 +35,16 @@ _LINES = (
     "___ like a {} in the ___",
     "Her {} is",
 )
-_RHYMES = ("", "", "rain", "light")
+_SOUNDS: tuple[dict[str, Any], ...] = (
+    {},
+    {},
+    {"rhyme": "rain"},
+    {"sung_rhyme": "light"},
+    {"syllables": 2},
+)
+_REQUESTS = 500
+"""Few enough that the library's replies can be kept, and too many for the stack's caches."""
+_FAST_SHARE, _PHRASE_SHARE = 0.3, 0.03
 
 
 def write_song(folder: Path, seconds: int = 5) -> Path:
@@ -55,6 +66,12 @@ class Writer:
 
     def __init__(self, stack: Stack, library: Completer, folder: Path) -> None:
         self.stack, self.library, self.folder = stack, library, folder
+        self.libraries = {library.bundle.fingerprint: library}
+        """For each model that may be in service."""
+        self.requests = [self._request() for _ in range(_REQUESTS)]
+        self.expected = lru_cache(8 * _REQUESTS)(
+            lambda model, request: self.libraries[model].answer(request)
+        )
         self._address, self._http_port = (
             f"127.0.0.1:{stack.config.grpc_port}",
             stack.config.http_port,
@@ -68,6 +85,12 @@ class Writer:
         return random.choice(_LINES).format(
             random.choice(self.library.bundle.lstm_words.spellings[:5000])
         )
+
+    def _request(self) -> Request:
+        before = "\n".join(self.line().replace("___", "night") for _ in range(3))
+        fast, phrases = (random.random() < share for share in (_FAST_SHARE, _PHRASE_SHARE))
+        options = {"before": before, "fast": fast, "phrases": phrases, **random.choice(_SOUNDS)}
+        return Request(self.line(), **options)
 
     def upload(self, seconds: int = 5) -> Path:
         """Returns once the stack has accepted a new song."""
@@ -96,12 +119,13 @@ class Writer:
         self._client.delete_song(Recording.of(song).song_id())
 
     def complete(self, song: Path | None = None, start: float = 0.0) -> Completion:
-        request = Request(self.line(), audio=song, start=start, rhyme=random.choice(_RHYMES))
+        request = replace(random.choice(self.requests), audio=song, start=start)
         by_id = replace(request, audio=None, song_id=song and Recording.of(song).song_id())
         send: Callable[[api.CompleteRequest], api.CompleteResponse] = random.choice(self._senders)
         with self._calling():
             reply = wire.read(send(wire.request_message(by_id)), Completion)
-        require(is_same(reply, self.library.answer(request)), f"no reply is wrong ({request})")
+        expected = self.expected(reply.model, request)
+        require(is_same(reply, expected), f"no reply is wrong ({request})")
         return reply
 
     def _over_grpc(self, message: api.CompleteRequest) -> api.CompleteResponse:

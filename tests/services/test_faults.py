@@ -58,7 +58,8 @@ def test_nothing_is_damaged(writer, drill):
 
 
 def test_under_load_each_service_is_killed_and_recovers(writer, stack):
-    with traffic(writer, calls_a_second=10) as (counts, _):
+    writer.waits_for(steering := writer.upload())
+    with traffic(writer, steering, calls_a_second=5) as (counts, _):
         for song in [kill(writer, victim)[1] for victim in KILLS]:
             writer.waits_for(song)
     assert min(counts["completions"], counts["uploads"], counts["completions refused in an outage"])

@@ -9,7 +9,7 @@ from blankverse.model.lstm_infiller import LstmInfiller
 from blankverse.model.onnx_network import RIGHT
 from blankverse.search.phrases.constraints import Constraints
 
-_WIDTH, _FINAL_WIDTH, _OVERSAMPLING = 40, 96, 3
+_FINAL_WIDTH, _OVERSAMPLING = 96, 3
 _SAME_END_PENALTY = 0.15
 """For each better ending with the same last word, so that one word cannot take the whole beam."""
 
@@ -23,7 +23,9 @@ class Proposals(NamedTuple):
     """For each phrase, the sum of all else that the search counted."""
 
 
-def beam_search(infiller: LstmInfiller, constraints: Constraints, guidance: Floats) -> Proposals:
+def beam_search(
+    infiller: LstmInfiller, constraints: Constraints, guidance: Floats, width: int
+) -> Proposals:
     """`guidance` is (length, pool): logits to add to each word at each place."""
     beam = Proposals(
         np.zeros((1, 0), np.int64), np.zeros((1, 0), np.float32), np.zeros(1, np.float32)
@@ -36,7 +38,7 @@ def beam_search(infiller: LstmInfiller, constraints: Constraints, guidance: Floa
         scores = log_probs + bonuses + (beam.log_probs.sum(axis=1) + beam.bonuses)[:, None]
         if constraints.syllables > len(guidance):
             scores += constraints.outlook(beam.phrases, remaining)
-        parents, words = _best(scores, beam.phrases, _WIDTH if remaining else _FINAL_WIDTH)
+        parents, words = _best(scores, beam.phrases, width if remaining else _FINAL_WIDTH)
         if not len(words):
             empty = np.zeros((0, len(guidance)), np.float32)
             return Proposals(empty.astype(np.int64), empty, empty[:, 0])

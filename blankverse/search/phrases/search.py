@@ -28,6 +28,8 @@ from blankverse.text.draft import Gap
 _PLACES = ((0, 3), (1, 3), (2, 3), (0, 1))
 _FIRST, _MIDDLE, _LAST, _ALONE = range(4)
 _FOUND_WORDS = (250, 150, 400, 60)
+_BEAM_WIDTH = {False: 64, True: 40}
+"""By whether there is a transformer, which takes half of the time that a list may."""
 # These weights were fitted to model-labelled phrases and to the last words of `valid` lines
 # together. The encoder counts by how far its log-probability at a place differs from the LSTMs'.
 _FORWARD, _BACKWARD = 0.77, 0.43
@@ -108,7 +110,8 @@ class PhraseSearch:
         likeness, constraints = self.pool.likeness, self.constraints
         alike = likeness.max(axis=0, initial=0)
         logits = guidance[_places(length)] + self._word_bonuses + alike
-        phrases, backward, scores = beam_search(infiller, constraints, logits)
+        width = _BEAM_WIDTH[self.pool.has_transformer]
+        phrases, backward, scores = beam_search(infiller, constraints, logits, width)
         if not len(phrases):
             return
         scores += _BACKWARD * backward.sum(axis=1) + _FORWARD * infiller.forward_log_probs(phrases)
