@@ -20,7 +20,7 @@ import grpc
 import numpy as np
 
 from benchmarks import peer
-from benchmarks.inputs import median_ms, verse_lines, with_blank
+from benchmarks.inputs import median_ms, mp3_of_length, verse_lines, with_blank
 from benchmarks.interfaces import Fields
 from blankverse import Completer
 from blankverse.rpc.client import Client
@@ -122,9 +122,11 @@ def lone_calls(stub: BlankverseStub, requests: dict[str, Iterator[Fields]]) -> N
 
 def ours(stack: Stack, requests: dict[str, Iterator[Fields]], song: Path) -> None:
     address = f"127.0.0.1:{stack.config.grpc_port}"
-    stub, started = BlankverseStub(grpc.insecure_channel(address)), time.perf_counter()
-    song_id = Client(address).upload(song)
-    print(f"A whole song, from upload to ready: {time.perf_counter() - started:.2f} s")
+    stub, finder = BlankverseStub(grpc.insecure_channel(address)), Client(address)
+    song_id, mp3 = finder.upload(song), mp3_of_length(song, 240)
+    new_songs = (mp3 + str(number).encode() for number in range(7))
+    took = median_ms(lambda new: finder.complete("The ___ in my heart", audio=new), new_songs)
+    print(f"From a new MP3 of 4 min to its words: {took:.0f} ms", flush=True)
 
     def call(mode: str, song_id: str | None = None) -> Any:
         message = api.CompleteRequest(**next(requests[mode]), song_id=song_id)

@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blankverse.arrays import Arrays, Floats
+from blankverse.arrays import Arrays, Floats, Ids
 from blankverse.audio.spectrum import Spectrogram, power
-from blankverse.model.onnx_graph import Node, OnnxGraph
+from blankverse.model.onnx_graph import THREADS, Node, OnnxGraph
 
 SAMPLE_RATE, FFT_SAMPLES, HOP_SAMPLES, MEL_BANDS = 16_000, 512, 256, 96
 PATCH_FRAMES = 187
@@ -32,7 +33,7 @@ _SILENCE_DB = 55.0
 """Frames this far below the loudest are left out."""
 _STEADY_PATCHES, _LEAST_STEP = 48, PATCH_FRAMES // 4
 """Patches of a short recording overlap, so that where the first one starts does not matter."""
-_MOST_PATCHES, _PATCHES_AT_ONCE = 400, 4
+_MOST_PATCHES, _PATCHES_AT_ONCE = 400, 2
 """Past twenty minutes, patches leave gaps, so that tagging never outlasts a featurizer's lease."""
 
 
@@ -69,11 +70,16 @@ class Tagger:
         step = np.clip(room / _STEADY_PATCHES, _LEAST_STEP, PATCH_FRAMES)
         count = min(1 + round(room / step), _MOST_PATCHES)
         starts = np.linspace(0, room, count).round().astype(np.int64)
-        logits = []
-        for some in np.array_split(starts, -(-len(starts) // _PATCHES_AT_ONCE)):
+
+        def logits_at(some: Ids) -> Floats:
             rows = frames[some[:, None] + np.arange(PATCH_FRAMES)]
             gains = _PATCH_RMS**2 / power(levels[rows]).mean(axis=1)
-            logits.append(self.logits(gains[:, None, None] * power(spectra[rows])))
+            return self.logits(gains[:, None, None] * power(spectra[rows]))
+
+        _ = self._graph  # Or each thread would build one.
+        with ThreadPoolExecutor(THREADS) as threads:
+            groups = np.array_split(starts, -(-len(starts) // _PATCHES_AT_ONCE))
+            logits = list(threads.map(logits_at, groups))
         middles = frames[starts + PATCH_FRAMES // 2] * HOP_SAMPLES / SAMPLE_RATE
         return Taggram(np.concatenate(logits), middles.astype(np.float32), self.digest)
 
