@@ -93,8 +93,7 @@ def train(job: Job, settings: Settings, tuning: FineTuning | None = None) -> Non
             writer.set_sources([*(base.manifest.sources if base else ()), *read])
             writer.write(out)
             for name in [_STATE] * bool(settings.epochs) + [_TRANSFORMER_STATE] * bool(tuning):
-                for state in workspace.folder.glob(f"*{name}"):
-                    state.unlink()
+                (workspace.folder / name).unlink(missing_ok=True)
 
 
 def _train_lstms(

@@ -62,20 +62,14 @@ class FineTuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ] = ""
     freeze: Annotated[bool, Meta(description="fit only its head, which takes minutes")] = False
     teacher: Annotated[
-        str, Meta(description="a larger masked model to fine-tune first, and then to learn from")
+        str, Meta(description="a larger masked model, whose predictions it also learns from")
     ] = ""
-    teacher_epochs: Annotated[
-        float, Meta(gt=0, le=10_000, description="the teacher's passes over the words")
-    ] = 1.5
     transformer_words: Annotated[
         int, Meta(ge=0, description="most words to train on; 0 is 4 million, or 100,000 if frozen")
     ] = 0
     transformer_epochs: Annotated[
         float, Meta(gt=0, le=10_000, description="passes over those words")
     ] = 2.0
-    transformer_batch_size: Annotated[
-        int, Meta(ge=1, description="words a step; a GPU is faster with about 8,000")
-    ] = 2048
     transformer_learning_rate: Annotated[
         float, Meta(gt=0, le=1, description="the peak rate of its layers")
     ] = 1.5e-4

@@ -10,23 +10,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
-from blankverse.model.prompt import MASK
+from blankverse.model.prompt import MASK, PromptWriter
 from blankverse_training.data.catalogue import Song
 from blankverse_training.data.corpus import prepare
 from blankverse_training.settings import Settings
 from blankverse_training.train.trainer import Run, fit
-from blankverse_training.transformer.batches import NO_WORD, Epochs, mask_batches
+from blankverse_training.transformer.batches import NO_WORD, Epochs, mask_batches, windows
 from blankverse_training.transformer.head import WordHead, Words
 from blankverse_training.transformer.int8 import quantize
 from blankverse_training.transformer.mixture import Mixture, _most_likely
 from blankverse_training.transformer.models import HeadOnStates, distillation_loss
 from blankverse_training.transformer.passages import Passage, cut_passages, mask_probs
-from blankverse_training.transformer.pretrained import Pretrained
-from blankverse_training.transformer.prompts import PromptBatches, PromptMaker, windows
 from blankverse_training.transformer.wider_vocabulary import wider_vocabulary
 from blankverse_training.transformer.word_vectors import PieceVectors, ridge
 from blankverse_training.workspace import Workspace
-from tests import planted
 
 
 def cut(tmp_path, songs, background=()):
@@ -48,44 +45,23 @@ def test_words_are_masked_as_often_as_the_correction_assumes(tmp_path):
 
 
 @settings(max_examples=50)
-@given(st.lists(st.lists(st.booleans(), min_size=1, max_size=6), max_size=8), st.integers())
-def test_a_window_knows_the_answer_of_each_of_its_masks(shape, seed):
+@given(
+    st.lists(st.lists(st.lists(st.booleans(), min_size=1, max_size=6), min_size=1, max_size=8)),
+    st.integers(),
+)
+def test_a_window_knows_the_number_of_each_of_its_masks(shapes, seed):
     numbers = iter(range(10**6))
-    # Each mask follows its own answer.
-    lines = [" ".join(f"w{next(numbers)} _" if mask else "la" for mask in line) for line in shape]
-    answers = [key for line in lines for key in line.split() if key[0] == "w"]
-    found = list(windows(Passage(lines, answers, ["rain"], False), random.Random(seed)))
-    for window in found:
-        keys = [key for line in window.lines for key in line]
-        assert window.answers == [keys[at - 1] for at, key in enumerate(keys) if key == MASK] != []
-    used = [key for window in found for key in window.answers]
-    assert len(set(used)) == len(used)
-
-
-def test_epochs_have_new_masks_and_workers_make_the_same_steps(tiny_model, tmp_path):
-    corpus, passages = cut(tmp_path, [Song(planted.lyrics("calm", seed)) for seed in range(9)])
-    model, rows = Pretrained(str(tiny_model)), {k: n for n, k in enumerate(corpus.vocabulary.keys)}
-    tokenizers = [(model.prompt_writer([]), model.padding_tokenizer())]
-    maker = PromptMaker(tokenizers, {}, rows, str)
-    plain, by_workers = (
-        list(PromptBatches(passages.sampled, maker, 64, 2, 0, workers).steps(done))
-        for workers, done in [(False, 0), (True, 21)]
-    )
-    assert [s.batch.answers for s in plain if s.number >= 21] == [
-        s.batch.answers for s in by_workers
+    # Each mask follows a word that spells its number.
+    lines = [
+        [" ".join(f"w{next(numbers)} _" if masked else "la" for masked in line) for line in shape]
+        for shape in shapes
     ]
-    assert sorted(s.progress for s in plain) == [s.progress for s in plain]
-    first, second = (
-        Counter(
-            a for s in plain if int(2 * s.progress) == n for own in s.batch.answers for a in own
-        )
-        for n in range(2)
-    )
-    assert first != second
-    assert [step.ends_epoch for step in plain].count(True) == 2
-    for step in plain:
-        masks = (step.batch.pieces[0] == model.mask_id).sum(axis=1)
-        assert masks.tolist() == list(map(len, step.batch.answers))
+    passages = [Passage(own, [], ["rain"], False) for own in lines]
+    found = list(windows(passages, PromptWriter([], "<mask>"), random.Random(seed)))
+    for text, masks in found:
+        assert masks == [int(part.split()[-1][1:]) for part in text.split("<mask>")[:-1]] != []
+    used = [mask for _, masks in found for mask in masks]
+    assert len(set(used)) == len(used)
 
 
 def test_a_partial_epoch_ends_the_schedule():
@@ -146,7 +122,7 @@ def test_the_loss_mixes_the_teachers_prediction_with_the_answer():
     soft, hard = -taught @ np.log(probs), -np.log(0.3)
     assert distillation_loss(logits, answers, None).tolist() == pytest.approx([hard, 0])
     mixed = distillation_loss(logits, answers, torch.tensor(np.stack([taught, taught])).float())
-    assert mixed.tolist() == pytest.approx([0.9 * soft + 0.1 * hard, 0.9 * soft], rel=1e-5)
+    assert mixed.tolist() == pytest.approx([0.75 * soft + 0.25 * hard, 0.75 * soft], rel=1e-5)
 
 
 def test_the_mixture_recovers_the_weights_that_drew_the_answers():

@@ -31,10 +31,6 @@ class Checkpoint:
         self.path = path
         self._run = run
 
-    def beside(self, prefix: str) -> Checkpoint:
-        """For another model of the same run."""
-        return Checkpoint(self.path.with_name(f"{prefix}.{self.path.name}"), self._run)
-
     def save(
         self, model: torch.nn.Module, optimizer: torch.optim.Optimizer, step: int, best: Best | None
     ) -> None:

@@ -1,5 +1,7 @@
 """Adds a transformer to a bundle: from passages, through a teacher, to the part's files."""
 
+import math
+import random
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress
@@ -27,22 +29,20 @@ from blankverse_training.models.softmax import DEFAULT_SURPRISE
 from blankverse_training.output import Output
 from blankverse_training.settings import FineTuning, Settings
 from blankverse_training.train.trainer import Run, fit
-from blankverse_training.transformer.batches import NO_WORD, mask_batches
+from blankverse_training.transformer.batches import NO_WORD, mask_batches, prompt_batches
 from blankverse_training.transformer.frozen import FROZEN_HEADING, FrozenReader, prompt_of
 from blankverse_training.transformer.head import WordHead, Words
 from blankverse_training.transformer.mixture import Mixture, WordTerms, fit_mixture
 from blankverse_training.transformer.models import FineTuned, HeadOnStates, Teacher
-from blankverse_training.transformer.passages import Passage, cut_passages, mask_probs
+from blankverse_training.transformer.passages import Passage, cut_passages, mask_probs, masked_again
 from blankverse_training.transformer.pretrained import Pretrained
-from blankverse_training.transformer.prompts import PromptBatches, PromptMaker
 from blankverse_training.transformer.wider_vocabulary import wider_vocabulary
 from blankverse_training.transformer.word_vectors import lstm_vectors, piece_vectors
 from blankverse_training.workspace import Workspace
 
 _SAMPLE_PROMPTS, _COUNTED_PROMPTS, _SAMPLE_STATES = 48, 20_000, 20_000
-_TRIAL_PROMPTS = 8
-_TEACHER_RATE = 3e-5
-"""A large model forgets what it knew, or diverges, at the rates that suit a small one."""
+_TRIAL_PROMPTS, _MAX_MASKINGS = 8, 5
+_TEACHER_EPOCHS = 2.0
 _SPARE_PIECES = 4
 """Room for the mark of an unfinished line."""
 
@@ -68,13 +68,19 @@ class TransformerJob:
             cut = cut_passages(workspace, corpus, songs, tuning.most_words, seed)
         self._spellings = wider_vocabulary(text, corpus, cut, self._model.whole_pieces())
         self._mask_probs = mask_probs(corpus)
-        self._passages = self._short_enough(self._model, cut.sampled)
+        self._epochs, passages = tuning.transformer_epochs, cut.sampled
+        if not (tuning.teacher or tuning.freeze):
+            # No stored states tie the masks down, so the first epochs each get new ones.
+            rng, copies = random.Random(seed), min(math.ceil(self._epochs), _MAX_MASKINGS)
+            passages = [masked_again(p, self._mask_probs, rng) for p in passages * copies]
+            self._epochs /= copies
+        self._passages = self._short_enough(self._model, passages)
         self._teacher = Pretrained(tuning.teacher) if tuning.teacher else None
         if self._teacher:
             self._passages = self._short_enough(self._teacher, self._passages)
-        self._rows, fold = {key: row for row, key in enumerate(self._spellings)}, text.language.fold
+        rows, fold = {key: row for row, key in enumerate(self._spellings)}, text.language.fold
         answers = (key for passage in self._passages for key in passage.answers)
-        self._answers = torch.tensor([self._rows.get(fold(key), NO_WORD) for key in answers])
+        self._answers = torch.tensor([rows.get(fold(key), NO_WORD) for key in answers])
         if not (self._answers != NO_WORD).any():
             raise TrainingError(
                 "The catalogue has too few words for a transformer. Add more songs."
@@ -85,25 +91,28 @@ class TransformerJob:
         model, tuning, manifest = self._model, self._tuning, self._text.manifest
         width = 3 * manifest.block - manifest.word_width - 2
         if tuning.freeze:
-            return self._frozen_head(width)
+            return self._frozen(model, width, self._epochs).head
         # If the model cannot be exported, that must show before hours of training.
-        transformer_files(
-            Pretrained(model.name), self._pieces, self._prompts(model, _TRIAL_PROMPTS)
-        )
-        teacher = self._tuned_teacher(self._teacher) if self._teacher else None
+        transformer_files(Pretrained(model.name), self._pieces, self._prompts(_TRIAL_PROMPTS))
+        teacher = None
+        if self._teacher:
+            whole_width = self._teacher.piece_vectors.shape[1]
+            teacher = self._frozen(self._teacher, whole_width, _TEACHER_EPOCHS)
         # The model learns to read the input vectors as the bundle will store them.
         model.input_vectors = torch.from_numpy(self._pieces.of(np.arange(len(model.input_vectors))))
-        head = self._new_head(model, width)
-        tuned = FineTuned(model, head, teacher, tuning.transformer_learning_rate)
-        models = [model, teacher.body] if teacher else [model]
-        fit(tuned, self._batches(models, tuning.transformer_epochs), self._settings, self._run)
+        with torch.no_grad():
+            head = self._head(model, model(model.padded(self._prompts(_SAMPLE_PROMPTS))), width)
+        tuned = FineTuned(model, head, self._answers, teacher, tuning.transformer_learning_rate)
+        writer, seed = model.prompt_writer(self._spellings.items()), self._settings.seed
+        batches = prompt_batches(self._passages, model, writer, self._epochs, seed)
+        fit(tuned, batches, self._settings, self._run)
         return head
 
     @torch.no_grad()
     def export(self, head: WordHead, writer: BundleWriter, valid: Sequence[Song]) -> None:
         """`valid` songs set how much the transformer counts beside the LSTMs."""
         model, text, count = self._model, self._text, len(self._spellings)
-        files = transformer_files(model, self._pieces, self._prompts(model, _SAMPLE_PROMPTS))
+        files = transformer_files(model, self._pieces, self._prompts(_SAMPLE_PROMPTS))
         lstm_bias = torch.from_numpy(text.lstm_biases(count))
         words, (query_weights, query_bias) = self._words, head.query_layer()
         terms = WordTerms(head.word_biases(), lstm_bias, words.log_counts, words.is_added.float())
@@ -130,32 +139,13 @@ class TransformerJob:
         names = {key: path.resolve().name for key, path in folders.items() if path.is_dir()}
         return msgspec.structs.asdict(self._tuning) | names
 
-    def _frozen_head(self, width: int) -> WordHead:
-        states = self._reader(self._model).mask_states()
-        head = self._head(self._model, states[:_SAMPLE_STATES].float(), width)
-        batches = mask_batches(self._answers, self._tuning.transformer_epochs, self._settings.seed)
+    def _frozen(self, model: Pretrained, width: int, epochs: float) -> Teacher:
+        states = self._reader(model).mask_states()
+        head = self._head(model, states[:_SAMPLE_STATES].float(), width)
+        batches = mask_batches(self._answers, epochs, self._settings.seed)
         run = Run(processes=self._run.processes)
         fit(HeadOnStates(head, states, self._answers), batches, self._settings, run)
-        return head
-
-    def _tuned_teacher(self, model: Pretrained) -> Teacher:
-        head, run = self._new_head(model, model.piece_vectors.shape[1]), self._run
-        checkpoint = run.checkpoint and run.checkpoint.beside("teacher")
-        own_run = Run(checkpoint, run.logs and run.logs / "teacher", processes=run.processes)
-        batches = self._batches([model], self._tuning.teacher_epochs)
-        fit(FineTuned(model, head, None, _TEACHER_RATE), batches, self._settings, own_run)
-        return Teacher(model.to(run.processes.device), head.to(run.processes.device))
-
-    def _batches(self, models: Sequence[Pretrained], epochs: float) -> PromptBatches:
-        words, size = self._spellings.items(), self._tuning.transformer_batch_size
-        tokenizers = [(each.prompt_writer(words), each.padding_tokenizer()) for each in models]
-        maker = PromptMaker(tokenizers, self._mask_probs, self._rows, self._text.language.fold)
-        on_gpu = self._run.processes.device.type != "cpu"
-        return PromptBatches(self._passages, maker, size, epochs, self._settings.seed, on_gpu)
-
-    @torch.no_grad()
-    def _new_head(self, model: Pretrained, width: int) -> WordHead:
-        return self._head(model, model(model.padded(self._prompts(model, _SAMPLE_PROMPTS))), width)
+        return Teacher(states, head)
 
     def _head(self, model: Pretrained, states: Tensor, width: int) -> WordHead:
         pieces = piece_vectors(model, list(self._spellings.values()), self._word_states)
@@ -184,16 +174,16 @@ class TransformerJob:
 
     @cached_property
     def _pieces(self) -> Pieces:
-        prompts = self._prompts(self._model, _COUNTED_PROMPTS)
-        return piece_table(self._model, prompts, self._spellings.values())
+        return piece_table(self._model, self._prompts(_COUNTED_PROMPTS), self._spellings.values())
 
-    def _prompts(self, model: Pretrained, count: int) -> list[list[int]]:
-        writer = model.prompt_writer(self._spellings.items())
-        return model.pieces([prompt_of(p, writer, self._heading) for p in self._passages[:count]])
+    def _prompts(self, count: int) -> list[list[int]]:
+        writer = self._model.prompt_writer(self._spellings.items())
+        return self._model.pieces(
+            [prompt_of(p, writer, self._heading) for p in self._passages[:count]]
+        )
 
     def _short_enough(self, model: Pretrained, passages: Sequence[Passage]) -> list[Passage]:
-        """A word is never shorter than its mask, so these fit however they are masked."""
         writer = model.prompt_writer(self._spellings.items())
-        texts = [writer.write(each.unmasked(), each.theme, FROZEN_HEADING) for each in passages]
-        fits = (len(prompt) + _SPARE_PIECES <= model.max_pieces for prompt in model.pieces(texts))
+        prompts = model.pieces([prompt_of(each, writer, FROZEN_HEADING) for each in passages])
+        fits = (len(prompt) + _SPARE_PIECES <= model.max_pieces for prompt in prompts)
         return list(compress(passages, fits))

@@ -1,6 +1,5 @@
 """The two ways to train a head: on a frozen model's stored states, or together with the model."""
 
-from itertools import chain
 from typing import NamedTuple
 
 import torch
@@ -9,12 +8,11 @@ from torch.nn.functional import cross_entropy, nll_loss
 
 from blankverse_training.models.base import Trainable
 from blankverse_training.models.losses import Candidates
-from blankverse_training.transformer.batches import NO_WORD
+from blankverse_training.transformer.batches import NO_WORD, Prompts
 from blankverse_training.transformer.head import WordHead
 from blankverse_training.transformer.pretrained import Pretrained
-from blankverse_training.transformer.prompts import Prompts
 
-_TEACHER_SHARE = 0.9
+_TEACHER_SHARE = 0.75
 """How much of a target is the teacher's prediction. The rest is the writer's word."""
 
 
@@ -49,14 +47,14 @@ class HeadOnStates(Trainable):
 
 
 class Teacher(NamedTuple):
-    """A larger model and its head, after their own fine-tuning."""
+    """A frozen model's state at every mask, and the head that was fitted to them."""
 
-    body: Pretrained
+    states: Tensor
     head: WordHead
 
     @torch.no_grad()
-    def probs(self, pieces: Tensor) -> Tensor:
-        logits: Tensor = self.head(self.body(pieces))
+    def probs(self, masks: Tensor, device: torch.device) -> Tensor:
+        logits: Tensor = self.head.to(device)(self.states[masks].to(device).float())
         return logits.softmax(dim=1, dtype=torch.float32)
 
 
@@ -70,12 +68,17 @@ class FineTuned(Trainable):
     """It has a full softmax, and no dropout."""
 
     def __init__(
-        self, body: Pretrained, head: WordHead, teacher: Teacher | None, rate: float
+        self,
+        body: Pretrained,
+        head: WordHead,
+        answers: Tensor,
+        teacher: Teacher | None,
+        rate: float,
     ) -> None:
-        """`rate` is the learning rate of the body's layers. A teacher must be on its device."""
+        """`rate` is the learning rate of the body's layers."""
         super().__init__()
         self.body, self.head = body, head
-        self._teacher, self._rate = teacher, rate
+        self._answers, self._teacher, self._rate = answers, teacher, rate
         # On prompts this short, fused attention gains nothing, and on a CPU it is slower.
         body.model.set_attn_implementation("eager")
         # Only a teacher says enough about a rare word to move its vector.
@@ -92,16 +95,11 @@ class FineTuned(Trainable):
 
     def share(self, batch: Prompts, part: slice) -> _Sample:
         """A process whose part is empty must still run the model, on a prompt with no answers."""
-        own = batch.answers[part]
-        answers = torch.tensor(
-            list(chain.from_iterable(own)), dtype=torch.int64, device=self.device
-        )
-        pieces = [
-            torch.tensor(ids[part] if own else ids[:1]).to(self.device) for ids in batch.pieces
-        ]
+        pieces = self.body.padded(batch.pieces[part] or batch.pieces[:1]).to(self.device)
+        masks = torch.tensor([mask for own in batch.masks[part] for mask in own], dtype=torch.int64)
         with self.mixed_precision():
-            probs = self._teacher.probs(pieces[1])[: len(answers)] if self._teacher else None
-        return _Sample(pieces[0], answers, probs)
+            probs = self._teacher.probs(masks, self.device) if self._teacher else None
+        return _Sample(pieces, self._answers[masks].to(self.device), probs)
 
     def forward(self, sample: _Sample) -> Tensor:
         logits = self.head(self.body.eval()(sample.pieces)[: len(sample.answers)])

@@ -47,10 +47,6 @@ class Passage(NamedTuple):
     def words(self) -> int:
         return sum(line.count(" ") + 1 for line in self.lines)
 
-    def unmasked(self) -> list[Line]:
-        hidden = iter(self.answers)
-        return [[next(hidden) if key == MASK else key for key in x.split()] for x in self.lines]
-
 
 class Passages(NamedTuple):
     sampled: list[Passage]
@@ -80,8 +76,9 @@ def mask_probs(corpus: Corpus) -> dict[str, float]:
 
 def masked_again(passage: Passage, probs: Mapping[str, float], rng: random.Random) -> Passage:
     """The same lines, with other words masked."""
-    answers = list[str]()
-    masked = [" ".join(_masked(line, probs, rng, answers)) for line in passage.unmasked()]
+    hidden, answers = iter(passage.answers), list[str]()
+    lines = ([next(hidden) if key == MASK else key for key in x.split()] for x in passage.lines)
+    masked = [" ".join(_masked(line, probs, rng, answers)) for line in lines]
     return passage._replace(lines=masked, answers=answers) if answers else passage
 
 

@@ -68,11 +68,6 @@ class Pretrained(nn.Module):
     def prompt_writer(self, words: Iterable[tuple[str, str]]) -> PromptWriter:
         return PromptWriter(words, self.mask_token)
 
-    def padding_tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_str(self.tokenizer.to_str())
-        tokenizer.enable_padding(pad_id=self._padding_id)
-        return tokenizer
-
     def whole_pieces(self) -> set[str]:
         """The words that are a single piece where a space comes before them."""
         texts = self.tokenizer.decode_batch([[p] for p in range(self.tokenizer.get_vocab_size())])
