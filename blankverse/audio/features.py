@@ -1,9 +1,7 @@
 """A recording's features over time: the MFCCs of `librosa.feature.mfcc`, its level and its tags."""
 
 import hashlib
-from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -104,14 +102,10 @@ class FeatureExtractor(NamedTuple):
         spectrogram, tagger = Spectrogram(self.mel_filters, HOP_SAMPLES), self.tagger
         for_tags = tagger.spectrogram() if tagger else None
         resampler = soxr.ResampleStream(SAMPLE_RATE, tagging.SAMPLE_RATE, 1)
-
-        def add(chunk: Floats) -> None:
+        for chunk in chunks:
             spectrogram.add(chunk)
             if for_tags:
                 for_tags.add(resampler.resample_chunk(chunk))
-
-        with ThreadPoolExecutor(1) as thread:  # It works while the next chunks are decoded.
-            deque(thread.map(add, chunks, buffersize=2), 0)
         features = _mfcc_features(spectrogram)
         if not (tagger and for_tags):
             return features
