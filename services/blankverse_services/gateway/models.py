@@ -1,5 +1,7 @@
 """The model in service. A call keeps the one that it began with, even across a rollout."""
 
+import ctypes
+import gc
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -53,10 +55,21 @@ class Models:
     def drain(self) -> set[str]:
         """Closes the models that no call uses any more, and gives the others' fingerprints."""
         with self._lock:
-            for idle in [c for c in self._closers if c is not self._current and not self._calls[c]]:
-                self._closers.pop(idle)()
-                del self._calls[idle]
-            return {completer.bundle.fingerprint for completer in self._closers}
+            idle = [c for c in self._closers if c is not self._current and not self._calls[c]]
+            has_closed = bool(idle)
+            while idle:
+                self._closers.pop(idle[-1])()
+                del self._calls[idle.pop()]
+            in_use = {completer.bundle.fingerprint for completer in self._closers}
+        if has_closed:
+            _release_memory()
+        return in_use
+
+
+def _release_memory() -> None:
+    gc.collect()  # A completer's caches refer to it, so nothing else would free it soon.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc would keep the pages.
+        trim(0)
 
 
 def timed_completer(bundle: Bundle, backends: Backends, songs: Songs) -> Completer:
