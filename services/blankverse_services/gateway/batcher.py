@@ -60,7 +60,7 @@ class Batcher:
             if queue and waiting in self._waiting[queue]:
                 self._waiting[queue].remove(waiting)
             else:  # The call keeps its slot while a worker is busy with it.
-                await waiting.reply
+                await asyncio.wait([waiting.reply])
             raise
         if isinstance(reply, BlankverseError):
             raise reply

@@ -51,7 +51,7 @@ class ProcessWorker:
         with theirs:
             handle, module = theirs.fileno(), f"{__package__}.worker_process"
             process = await asyncio.create_subprocess_exec(
-                sys.executable, "-m", module, str(handle), pass_fds=[handle]
+                sys.executable, "-P", "-m", module, str(handle), pass_fds=[handle]
             )
         reader, writer = await asyncio.open_unix_connection(sock=ours)
         writer.write(framed(config))
