@@ -1,6 +1,7 @@
 """Answers calls on threads, away from the event loop."""
 
 import asyncio
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -12,7 +13,14 @@ from google.protobuf.message import Message
 from blankverse.errors import BlankverseError
 from blankverse.rpc.wire import json_fields
 from blankverse_services import deadline
-from blankverse_services.gateway.calls import COMPLETIONS, Call, Reply, internal_error
+from blankverse_services.gateway.calls import (
+    COMPLETIONS,
+    UPLOAD,
+    Call,
+    Reply,
+    internal_error,
+    requests_in,
+)
 from blankverse_services.gateway.handlers import Handlers
 
 _SWITCH_SECONDS = 0.0003
@@ -23,15 +31,18 @@ class ThreadWorker:
     def __init__(self, handlers: Handlers, threads: int) -> None:
         sys.setswitchinterval(_SWITCH_SECONDS)
         self._handlers, self._threads = handlers, ThreadPoolExecutor(threads)
+        self._slow_threads = ThreadPoolExecutor(threads, initializer=_lower_priority)
 
     def answer(self, calls: Sequence[Call]) -> asyncio.Future[list[Reply]]:
         return asyncio.wrap_future(self.submit(calls))
 
     def submit(self, calls: Sequence[Call]) -> Future[list[Reply]]:
-        return self._threads.submit(self._replies, calls)
+        threads = self._slow_threads if _is_slow(calls[0]) else self._threads
+        return threads.submit(self._replies, calls)
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False)
+        for threads in (self._threads, self._slow_threads):
+            threads.shutdown(wait=False)
 
     def _replies(self, calls: Sequence[Call]) -> list[Reply]:
         method, messages = calls[0].method, [call.message for call in calls]
@@ -49,6 +60,18 @@ class ThreadWorker:
                 return [internal_error(method, error)]
         # One call's fault must not fail the others of its batch.
         return [reply for call in calls for reply in self._replies([call])]
+
+
+def _is_slow(call: Call) -> bool:
+    """A writer goes on typing while these run, and each key needs a list of words."""
+    if call.method in COMPLETIONS:
+        return any(request.phrases for request in requests_in(call.message))
+    return call.method in (UPLOAD, "AnalyzeSheet")
+
+
+def _lower_priority() -> None:
+    if sys.platform == "linux":  # Elsewhere, this would apply to the whole process.
+        os.nice(7)
 
 
 def _serialized(call: Call, reply: Message | BlankverseError) -> Reply:

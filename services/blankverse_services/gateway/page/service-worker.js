@@ -17,6 +17,11 @@ async function respond(request) {
   return isUp ? response : cached;
 }
 
+// Where the browser has such routes, a call of the API need not wait for this script.
+addEventListener("install", (/** @type {any} */ event) => {
+  event.addRoutes?.({ condition: { requestMethod: "POST" }, source: "network" });
+});
+
 addEventListener("fetch", (/** @type {any} */ event) => {
   if (event.request.method === "GET") event.respondWith(respond(event.request));
 });
