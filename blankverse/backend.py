@@ -15,6 +15,8 @@ from blankverse.search.index import ExactIndex, WordIndex
 class Backend:
     encoder: Encoder
     index: WordIndex
+    check: Callable[[], object] = lambda: None
+    """A long search calls this between its steps. It raises if the result is no longer wanted."""
 
 
 Backends = Callable[[bool], Backend]

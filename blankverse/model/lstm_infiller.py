@@ -1,6 +1,6 @@
 """The LSTMs, run one word at a time, to fill a blank with several words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -27,7 +27,7 @@ class LstmInfiller:
         """`vectors` are the candidates' input vectors, to which their output vectors are tied."""
         bundle, network = model.bundle, model.network
         block, ids = bundle.manifest.block, bundle.vocabulary.ids
-        self._network, self._softmax = network, model.softmax
+        self._network, self._softmax, self._check = network, model.softmax, model.check
         self._vectors, self._biases = np.ascontiguousarray(vectors), biases
 
         def read(side: int, words: Sequence[int]) -> list[Floats]:
@@ -50,6 +50,7 @@ class LstmInfiller:
 
     def log_probs(self, side: int, states: Floats, remaining: int) -> Floats:
         """(states, candidates) for the next word from that side, which `remaining` more follow."""
+        self._check()
         own, other = np.broadcast_arrays(states[0], self._after_blanks[1 - side][remaining][0])
         sides = np.hstack([own, other] if side == LEFT else [other, own])
         sides += self._network.correction(sides)
@@ -77,8 +78,9 @@ class LstmInfiller:
 class LstmInfillers:
     """What all blanks share. It runs in this process, as each step needs the last one's states."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle, self.network = bundle, OnnxNetwork(bundle)
+    def __init__(self, bundle: Bundle, check: Callable[[], object] = lambda: None) -> None:
+        """`check` is called before each step, and may raise to end the search."""
+        self.bundle, self.network, self.check = bundle, OnnxNetwork(bundle), check
         block = bundle.manifest.block  # The sides add nothing to the rest of a query.
         projection = np.ascontiguousarray(bundle.projection[: 2 * block, :block])
         nodes = [

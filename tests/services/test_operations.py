@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -99,6 +100,24 @@ def test_a_deadline_reaches_a_hung_encoder_and_frees_the_call(stack, client):
     finally:
         for process in hung:
             process.resume()
+
+
+def test_a_worker_gives_up_a_long_batch_that_is_cancelled(stack, client):
+    def counted(pattern):
+        found = re.search(f"{pattern}.* (.*)", metrics_page(stack.config.gateway_metrics_port))
+        return float(found[1]) if found else 0
+
+    encoded, cancelled = 'seconds_count{stage="encoder', 'CANCELLED",method="BatchComplete'
+    before = counted(encoded), counted(cancelled)
+    batch = api.BatchCompleteRequest(
+        requests=[{"line": " ".join(["___"] * 8), "phrases": True}] * 3
+    )
+    call = stub_at(stack.config.grpc_port).BatchComplete.future(batch)
+    eventually(lambda: counted(encoded) > before[0] + 8)
+    call.cancel()
+    eventually(lambda: counted(cancelled) > before[1])
+    assert client.complete(LINE).blanks
+    assert counted(encoded) < before[0] + 24 * 3  # Each blank would ask the encoder three times.
 
 
 def test_with_redis_down_lines_are_still_completed(stack, client, clips):

@@ -29,7 +29,7 @@ _RESPELLING = 6.0
 class PhraseRanker:
     def __init__(self, bundle: Bundle, lexicon: Lexicon, backend: Backend) -> None:
         self._scorer = Scorer(bundle, lexicon.words, backend.encoder)
-        self._index, self._infillers = backend.index, LstmInfillers(bundle)
+        self._index, self._infillers = backend.index, LstmInfillers(bundle, backend.check)
 
     def fill(self, asked: Prepared, gap: Gap) -> Blank:
         """The search does not depend on `n`, so neither does the order."""

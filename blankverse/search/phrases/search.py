@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cached_property, lru_cache
-from itertools import chain, pairwise, starmap
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -68,13 +69,15 @@ class PhraseSearch:
         infiller = infillers.for_blank(self._gap.context, pool.vectors, pool.known_rows)
         plain = np.stack([infiller.place_log_probs(*place) for place in _PLACES])
         guidance = _GUIDANCE[:, None] * (self._scorer.among(self._terms, pool.vectors) - plain)
+
+        def of_length(length: int) -> list[Phrase]:
+            found = self._of_length(length, infiller, guidance)
+            return [each for each in found if self._is_fit(each.words)]
+
         with ThreadPoolExecutor(THREADS) as threads:  # The longest search starts first.
-            found = threads.map(
-                lambda length: list(self._of_length(length, infiller, guidance)),
-                reversed(self.constraints.lengths),
-            )
-            by_length = [[each for each in own if self._is_fit(each.words)] for own in found]
-        fit = list(chain.from_iterable(reversed(by_length)))
+            lengths = reversed(self.constraints.lengths)
+            searches = [threads.submit(copy_context().run, of_length, n) for n in lengths]
+        fit = [each for search in reversed(searches) for each in search.result()]
         return rescored(fit, self._judge) if pool.has_transformer else fit
 
     def contributions(self, words: Sequence[int]) -> list[float]:

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -31,9 +32,11 @@ class _Queue(NamedTuple):
         return 4 if self.fast and not self.phrases else 1
 
 
-class _Waiting(NamedTuple):
+@dataclass(eq=False)
+class _Waiting:
     reply: asyncio.Future[Reply]
     call: Call
+    cancel: Callable[[], None] = lambda: None
 
 
 class Batcher:
@@ -60,6 +63,7 @@ class Batcher:
             if queue and waiting in self._waiting[queue]:
                 self._waiting[queue].remove(waiting)
             else:  # The call keeps its slot while a worker is busy with it.
+                waiting.cancel()
                 await asyncio.wait([waiting.reply])
             raise
         if isinstance(reply, BlankverseError):
@@ -75,7 +79,9 @@ class Batcher:
 
     def _send(self, batch: Sequence[_Waiting], worker: Worker, queue: _Queue | None) -> None:
         self._load[worker] += 1
-        replies = worker.answer([each.call for each in batch])
+        replies, cancel = worker.answer([each.call for each in batch])
+        if len(batch) == 1:
+            batch[0].cancel = cancel
         replies.add_done_callback(partial(self._deliver, batch, worker, queue))
 
     def _deliver(

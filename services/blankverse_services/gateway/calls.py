@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -35,9 +35,16 @@ class StoredUpload(NamedTuple):
     path: Path
 
 
+class Work(NamedTuple):
+    replies: asyncio.Future[list[Reply]]
+    """It never fails."""
+    cancel: Callable[[], None]
+    """Makes the work end at its next step. The replies then still come."""
+
+
 class Worker(Protocol):
-    def answer(self, calls: Sequence[Call]) -> asyncio.Future[list[Reply]]:
-        """Takes one call of any method, or several for completions. The future never fails."""
+    def answer(self, calls: Sequence[Call]) -> Work:
+        """Takes one call of any method, or several for completions."""
 
 
 def request_type(method: str) -> Any:

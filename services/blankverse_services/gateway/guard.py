@@ -25,7 +25,7 @@ _OTHER = "other"
 
 
 class AbandonedError(Exception):
-    """The caller went away in the middle of an upload."""
+    """The caller went away, or fell silent in the middle of an upload."""
 
 
 class Guard:
@@ -75,7 +75,7 @@ class Guard:
             raise
         except AbandonedError as error:
             code = "CANCELLED"
-            raise ServiceError("The upload broke off. Send it again.") from error
+            raise ServiceError("The call broke off. Send it again.") from error
         except Exception as error:
             code = "INTERNAL"
             raise internal_error(method, error) from error

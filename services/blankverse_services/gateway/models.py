@@ -75,7 +75,7 @@ def _release_memory() -> None:
 def timed_completer(bundle: Bundle, backends: Backends, songs: Songs) -> Completer:
     def timed(fast: bool) -> Backend:
         stages = _TimedBackend(backends(fast))
-        return Backend(stages, stages)
+        return Backend(stages, stages, deadline.seconds_left)
 
     return Completer(bundle, timed, _TimedSongs(songs))
 
@@ -86,6 +86,7 @@ class _TimedBackend:
 
     @STAGE_SECONDS.labels("encoder").time()
     def encode(self, contexts: Sequence[Context]) -> Floats:
+        deadline.seconds_left()
         return self._encoder.encode(contexts)
 
     @STAGE_SECONDS.labels("index").time()

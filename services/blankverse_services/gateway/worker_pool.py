@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import NamedTuple, Self
 
@@ -13,7 +14,7 @@ from prometheus_client import Metric
 
 from blankverse.errors import UnavailableError
 from blankverse_services.config import Config
-from blankverse_services.gateway.calls import Call, Reply
+from blankverse_services.gateway.calls import Call, Reply, Work
 
 LENGTH_BYTES = 4
 _STOP_SECONDS = 5.0
@@ -61,14 +62,18 @@ class ProcessWorker:
     def is_alive(self) -> bool:
         return not self._receiving.done()
 
-    def answer(self, calls: Sequence[Call]) -> asyncio.Future[list[Reply]]:
+    def answer(self, calls: Sequence[Call]) -> Work:
         number, replies = next(self._numbers), asyncio.get_running_loop().create_future()
         self._pending[number] = replies, len(calls)
+        self._send(number, calls)
+        return Work(replies, partial(self._send, number, None))
+
+    def _send(self, number: int, calls: Sequence[Call] | None) -> None:
+        """None cancels the work of that number."""
         if self._writer.is_closing():
             self._fail_pending()
         else:
             self._writer.write(framed((number, calls)))
-        return replies
 
     async def stop(self) -> None:
         self._writer.close()

@@ -35,11 +35,14 @@ def main(gateway: socket.socket) -> None:
     backends, stopping, sending = Backends(config), threading.Event(), threading.Lock()
     worker = ThreadWorker(Handlers(backends.models, backends.songs), config.most_calls)
 
+    cancellations = dict[int, threading.Event]()
+
     def send(message: object) -> None:
         with sending, suppress(OSError):
             gateway.sendall(framed(message))
 
     def reply(number: int, replies: Future[list[Reply]]) -> None:
+        del cancellations[number]
         send((number, replies.result()))
 
     def follow() -> None:
@@ -59,7 +62,11 @@ def main(gateway: socket.socket) -> None:
     with suppress(EOFError, OSError, pickle.UnpicklingError):  # The gateway has stopped or died.
         while True:
             number, calls = receive()
-            worker.submit(calls).add_done_callback(partial(reply, number))
+            if calls:
+                cancellations[number] = cancelled = threading.Event()
+                worker.submit(calls, cancelled).add_done_callback(partial(reply, number))
+            elif unwanted := cancellations.get(number):
+                unwanted.set()
     stopping.set()
     for watcher in watchers:
         watcher.join()

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
 
 import msgspec
 from google.protobuf.message import Message
@@ -18,6 +19,7 @@ from blankverse_services.gateway.calls import (
     UPLOAD,
     Call,
     Reply,
+    Work,
     internal_error,
     requests_in,
 )
@@ -33,21 +35,22 @@ class ThreadWorker:
         self._handlers, self._threads = handlers, ThreadPoolExecutor(threads)
         self._slow_threads = ThreadPoolExecutor(threads, initializer=_lower_priority)
 
-    def answer(self, calls: Sequence[Call]) -> asyncio.Future[list[Reply]]:
-        return asyncio.wrap_future(self.submit(calls))
+    def answer(self, calls: Sequence[Call]) -> Work:
+        cancelled = Event()
+        return Work(asyncio.wrap_future(self.submit(calls, cancelled)), cancelled.set)
 
-    def submit(self, calls: Sequence[Call]) -> Future[list[Reply]]:
+    def submit(self, calls: Sequence[Call], cancelled: Event) -> Future[list[Reply]]:
         threads = self._slow_threads if _is_slow(calls[0]) else self._threads
-        return threads.submit(self._replies, calls)
+        return threads.submit(self._replies, calls, cancelled)
 
     def close(self) -> None:
         for threads in (self._threads, self._slow_threads):
             threads.shutdown(wait=False)
 
-    def _replies(self, calls: Sequence[Call]) -> list[Reply]:
+    def _replies(self, calls: Sequence[Call], cancelled: Event) -> list[Reply]:
         method, messages = calls[0].method, [call.message for call in calls]
         try:
-            with deadline.within(max(call.ends_at for call in calls) - time.monotonic()):
+            with deadline.within(max(call.ends_at for call in calls) - time.monotonic(), cancelled):
                 if method in COMPLETIONS:
                     replies = self._handlers.complete(messages)
                 else:
@@ -59,7 +62,7 @@ class ThreadWorker:
             if len(calls) == 1:
                 return [internal_error(method, error)]
         # One call's fault must not fail the others of its batch.
-        return [reply for call in calls for reply in self._replies([call])]
+        return [reply for call in calls for reply in self._replies([call], cancelled)]
 
 
 def _is_slow(call: Call) -> bool:

@@ -1,6 +1,9 @@
 """How calls wait, share a batch and are refused."""
 
+import http.client
+import json
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -8,10 +11,14 @@ import pytest
 from benchmarks.faults.checks import eventually, is_same
 from blankverse import Completer
 from blankverse.messages import Completion
+from blankverse.model.lstm_infiller import LstmInfiller
 from blankverse.rpc import wire
+from blankverse.rpc.client import Client
 from blankverse.v1 import blankverse_pb2 as api
+from blankverse_services.config import Config
 from blankverse_services.gateway import flood
 from blankverse_services.gateway.batcher import Batcher
+from blankverse_services.gateway.server import embedded
 from blankverse_services.metrics import CALLS
 from tests.services.calls import LINE, failing, stub_at
 
@@ -99,6 +106,34 @@ def test_calls_past_the_bound_are_refused_and_only_a_waiting_one_can_give_up_its
     busy.released.set()
     assert admitted.result().blanks
     assert busy.batches == [[HELD], [LINE]]
+
+
+@pytest.mark.parametrize("protocol", ["gRPC", "HTTP"])
+def test_a_search_for_phrases_ends_when_its_caller_goes(tiny_bundles, monkeypatch, protocol):
+    searching, ended, log_probs = threading.Event(), threading.Event(), LstmInfiller.log_probs
+
+    def endlessly(self, *arguments):
+        searching.set()
+        try:
+            for _ in range(3000):
+                log_probs(self, *arguments)
+                time.sleep(0.01)
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(LstmInfiller, "log_probs", endlessly)
+    request = {"line": LINE, "phrases": True}
+    with embedded(Config(grpc_port=0, http_port=0, max_calls=1), tiny_bundles["softmax"]) as at:
+        if protocol == "gRPC":
+            leave = stub_at(at.grpc.port).Complete.future(api.CompleteRequest(**request)).cancel
+        else:
+            link = http.client.HTTPConnection("127.0.0.1", at.http.port)
+            link.request("POST", "/v1/Complete", json.dumps(request))
+            leave = link.close
+        assert searching.wait(30)
+        leave()
+        assert ended.wait(20)
+        assert eventually(lambda: Client(f"127.0.0.1:{at.grpc.port}").complete(LINE)).blanks
 
 
 def test_a_flood_shortens_the_queue_until_it_has_passed(serve, busy, monkeypatch):

@@ -102,11 +102,11 @@ def hang(monkeypatch):
     def hold(name):
         replies = ThreadWorker._replies
 
-        def waiting(self, calls):
+        def waiting(self, calls, cancelled):
             if calls[0].method == name:
                 held.called.set()
                 held.released.wait(30)
-            return replies(self, calls)
+            return replies(self, calls, cancelled)
 
         monkeypatch.setattr(ThreadWorker, "_replies", waiting)
         return held

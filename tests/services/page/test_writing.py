@@ -96,6 +96,19 @@ def test_a_late_reply_never_replaces_a_newer_one(page, monkeypatch):
     assert (word(page, "pain").count(), word(page, "need").count()) == (1, 0)
 
 
+def test_the_next_list_is_asked_for_early_and_is_never_shown_early(page):
+    def asks_for(line):
+        return page.expect_request(lambda sent: f'"line":"{line}"' in (sent.post_data or ""))
+
+    with asks_for("I walk the line"):
+        place(page, "I walk the line|")
+    assert listed(page)[0].startswith("line")
+    place(page, "___ in my heart\n___ you\n|___ me")
+    with asks_for("___ in my heart"):
+        page.keyboard.press("ArrowUp")
+    assert (page.inner_text("#target"), draft(page).count("___")) == ("___ you", 3)
+
+
 def test_two_tabs_share_a_song(page):
     other = page.context.new_page()
     other.goto(page.url)

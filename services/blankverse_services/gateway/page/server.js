@@ -33,10 +33,11 @@ export function asFailure(error) {
  * @template {keyof Replies} Method
  * @param {Method} method
  * @param {object} request
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Replies[Method]>}
  */
-export const call = (method, request, timeout = CALL_MS) =>
-  post(method, JSON.stringify(request), timeout);
+export const call = (method, request, signal) =>
+  post(method, JSON.stringify(request), { timeout: CALL_MS, signal });
 
 /**
  * Resolves once the server has accepted the audio.
@@ -45,7 +46,7 @@ export const call = (method, request, timeout = CALL_MS) =>
  */
 export async function upload(blob, onProgress) {
   /** @type {Upload} */
-  let song = await post("UploadSong", blob, 0, onProgress);
+  let song = await post("UploadSong", blob, { onProgress });
   while (song.state === "PENDING") song = await call("GetSong", { id: song.id, wait: "20s" });
   if (song.failure) throw new ServerError(song.failure);
   return song;
@@ -55,11 +56,10 @@ export async function upload(blob, onProgress) {
  * fetch() cannot tell how far an upload has come.
  * @param {string} method
  * @param {string | Blob} body
- * @param {number} timeout
- * @param {(share: number) => void} [onProgress]
+ * @param {{ timeout?: number, signal?: AbortSignal, onProgress?: (share: number) => void }} options
  * @returns {Promise<any>}
  */
-function post(method, body, timeout, onProgress) {
+function post(method, body, { timeout = 0, signal, onProgress }) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("POST", `v1/${method}`);
@@ -70,11 +70,13 @@ function post(method, body, timeout, onProgress) {
     if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onloadend = () => {
       if (request.status === 200 && request.response) return resolve(request.response);
+      if (signal?.aborted) return reject(new ServerError({ message: "", reason: "CANCELLED" }));
       const { error: message = "", reason = "UNAVAILABLE" } = request.response ?? {};
       if (reason === "UNAVAILABLE") wentDown();
       if (reason === "BAD_API_KEY") byId("key-form").hidden = false;
       reject(new ServerError({ message, reason }));
     };
+    signal?.addEventListener("abort", () => request.abort());
     request.send(body);
   });
 }

@@ -22,7 +22,11 @@ export const trimmed = (text) =>
 
 /** Without the server, chords stay above their words. @param {string} text */
 export async function withInlineChords(text) {
-  const reply = await call("AnalyzeSheet", { text, as_chordpro: true }, WAIT_MS).catch(asFailure);
+  const reply = await call(
+    "AnalyzeSheet",
+    { text, as_chordpro: true },
+    AbortSignal.timeout(WAIT_MS),
+  ).catch(asFailure);
   return (reply instanceof ServerError ? null : reply.chordpro) ?? text;
 }
 
@@ -61,7 +65,11 @@ export async function readSheets(file, fileName) {
 /** Only the server's parser knows RTF, XML and the like. Its other refusals do no harm here.
  * @param {string} text */
 async function checkFormat(text) {
-  const reply = await call("AnalyzeSheet", { text: text.slice(0, 4096) }, WAIT_MS).catch(asFailure);
+  const reply = await call(
+    "AnalyzeSheet",
+    { text: text.slice(0, 4096) },
+    AbortSignal.timeout(WAIT_MS),
+  ).catch(asFailure);
   if (!(reply instanceof ServerError)) return;
   if (reply.message.includes("does not read")) throw new Error(reply.message);
   if (reply.reason !== "BAD_REQUEST" && /^\s*(?:\{\\|[<%])/.test(text))

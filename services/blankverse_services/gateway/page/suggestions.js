@@ -82,10 +82,11 @@ export async function findWords(request, target, pages) {
   };
 }
 
-/** @param {Request} request @param {Target} target @param {number} wanted */
-export async function findPhrases(request, target, wanted) {
+/** @param {Request} request @param {Target} target @param {number} wanted @param {AbortSignal} signal */
+export async function findPhrases(request, target, wanted, signal) {
   const n = Math.min(3 * wanted, MOST_PHRASES);
-  const reply = await call("Complete", { ...request, line: target.phrase_line, phrases: true, n });
+  const asked = { ...request, line: target.phrase_line, phrases: true, n };
+  const reply = await call("Complete", asked, signal);
   const { suggestions } = blankOf(reply, target);
   return suggestions.filter(({ word }) => word.includes(" ")).slice(0, wanted);
 }

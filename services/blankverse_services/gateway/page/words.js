@@ -5,14 +5,18 @@
 /** @import { Editor } from "./editor.js" */
 /** @import { Request } from "./suggestions.js" */
 /** @import { Takes } from "./takes.js" */
+/** @import { EditorState } from "./vendor.js" */
 import { byId, oneAtATime } from "./dom.js";
 import { insertion } from "./insertion.js";
 import { List, item, showPins } from "./list.js";
 import { FILTER_NAMES, chip, problemWith } from "./options.js";
+import { likelyNextState } from "./prefetch.js";
 import { ServerError, asFailure, call, server } from "./server.js";
 import { findPhrases, findWords, requestFor } from "./suggestions.js";
 
 const PHRASE_DELAY_MS = 250;
+/** Long enough for the list to be painted first. */
+const PREFETCH_DELAY_MS = 20;
 const PIN_WAIT_MS = 2000;
 const EARLIER_RHYMES = 8;
 
@@ -29,6 +33,10 @@ export class Words {
   #pages = 1;
   #phrasesFor = "";
   #pause = 0;
+  /** It ends the calls that the cursor no longer needs. */
+  #extraCalls = new AbortController();
+  /** @type {EditorState | null} */
+  #listed = null;
   /** A rhyme from the margin, or a line to fit, holds for one row and one insertion. */
   #forRow = { row: 0, rhyme: "", fit_line: "" };
   /** The row after a pick, or when a rhyme was asked for. Its words are whole until it changes. */
@@ -81,6 +89,8 @@ export class Words {
   /** For a change that the writer did not make. The old list can be used until the new one comes. */
   #reload() {
     clearTimeout(this.#pause);
+    this.#extraCalls.abort();
+    this.#extraCalls = new AbortController();
     byId("results").ariaBusy = "true";
     this.#load();
   }
@@ -117,18 +127,18 @@ export class Words {
     this.#rhymeWith(ends[ends.indexOf(this.#forRow.rhyme) + 1] ?? "");
   }
 
-  /** @param {number} [timeout] */
-  #findTarget(timeout) {
-    const { row, view } = this.#editor;
-    const { from, to } = view.state.selection.main;
+  /** @param {AbortSignal} [signal] */
+  #findTarget(state = this.#editor.view.state, signal) {
+    const { from, to } = state.selection.main;
+    const row = state.doc.lineAt(from);
     const [start, end] = [from, to].map((at) => [...row.text.slice(0, at - row.from)].length);
     const rhymes = !!(this.#forRow.rhyme || this.#desk.song.options.rhyme_word.trim());
     const request = {
-      ...{ text: view.state.doc.toString(), row: row.number - 1, start, end },
+      ...{ text: state.doc.toString(), row: row.number - 1, start, end },
       ends_line: rhymes || !!this.#forRow.fit_line,
       whole_word: row.text === this.#finishedRow,
     };
-    return call("FindTarget", request, timeout);
+    return call("FindTarget", request, signal);
   }
 
   #load = oneAtATime(async (isLatest) => {
@@ -162,6 +172,9 @@ export class Words {
     if (asked !== this.#phrasesFor) this.#list.show("phrases", []);
     this.#list.show("words", entries);
     this.#describe(heading(target), note, hasMore, forRow.fit_line ? "" : twin);
+    const typed = target.kind === "next" ? target.typed.toLowerCase() : "";
+    const endsWord = entries.some(({ word }) => word.toLowerCase() === typed);
+    this.#prefetch(endsWord, more).catch(asFailure);
     const hasRoom = forRow.fit_line || request.syllables || this.#editor.hasRoom || !entries.length;
     if (target.phrase_line && hasRoom)
       this.#pause = setTimeout(
@@ -170,10 +183,23 @@ export class Words {
       );
   }
 
+  /** @param {boolean} endsWord @param {Request} more */
+  async #prefetch(endsWord, more) {
+    const [{ view }, { signal }, previous] = [this.#editor, this.#extraCalls, this.#listed];
+    this.#listed = view.state;
+    await new Promise((resolve) => setTimeout(resolve, PREFETCH_DELAY_MS));
+    const state = signal.aborted ? null : likelyNextState(view, previous, endsWord);
+    const found = state && (await this.#findTarget(state, signal));
+    if (!found?.target) return;
+    const request = requestFor(found, found.target, this.#desk.song.options, more);
+    await call("BatchComplete", { requests: [{ ...request, n: 1 }] });
+  }
+
   #loadPhrases = oneAtATime(async () => {
     const current = this.#current;
     if (!current) return;
-    const found = await findPhrases(current.request, current.target, current.phrases).catch(
+    const { request, target, phrases } = current;
+    const found = await findPhrases(request, target, phrases, this.#extraCalls.signal).catch(
       asFailure,
     );
     if (current !== this.#current || found instanceof ServerError) return;
@@ -218,8 +244,9 @@ export class Words {
    * @param {string} word */
   async #insertPinned(word) {
     if (this.#current) return this.#insert(word);
-    const { doc, selection } = this.#editor.view.state;
-    const found = await this.#findTarget(PIN_WAIT_MS).catch(asFailure);
+    const { state } = this.#editor.view;
+    const { doc, selection } = state;
+    const found = await this.#findTarget(state, AbortSignal.timeout(PIN_WAIT_MS)).catch(asFailure);
     const now = this.#editor.view.state;
     if (now.doc !== doc || !now.selection.eq(selection)) return;
     if (found instanceof ServerError)
