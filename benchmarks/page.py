@@ -45,7 +45,9 @@ def main() -> None:
         page.wait_for_timeout(1000)
         page.evaluate(_STOPWATCH)
         typed = [key for line in lines[200:206] for key in f"\n{line.replace('___', 'night')}"]
-        for name, keys in {"typing": typed, "the up arrow": ["ArrowUp"] * 100}.items():
+        # The page asks ahead for the list after a space or another up arrow, but not for the last.
+        moves = {"the up arrow": ["ArrowUp"] * 100, "a word left": ["Control+ArrowLeft"] * 100}
+        for name, keys in {"typing": typed, **moves}.items():
             page.evaluate("times = []")
             for key in keys:
                 (page.keyboard.type if len(key) == 1 else page.keyboard.press)(key)

@@ -92,9 +92,9 @@ export class List {
     const old = this.#entries[part];
     const goesOn = old.length > 0 && old.every(({ word }, at) => word === entries[at]?.word);
     this.#entries[part] = entries;
+    if (!goesOn && old.length) byId(part).scrollTo(0, 0); // Later, this would lay the page out twice.
     byId(part).replaceChildren(...entries.map((entry) => this.#item(entry, part === "words")));
     byId("phrase-box").hidden = !this.#entries.phrases.length;
-    if (!goesOn) byId(part).scrollTo(0, 0);
     this.#choose(goesOn || part === "phrases" ? this.#chosen : 0);
   }
 

@@ -1,5 +1,4 @@
-// Guesses the writer's next key. The server keeps what its transformer made of the last few verses,
-// so a list that was asked for ahead of time comes in half the time.
+// Guesses the writer's next key, so that its list can be asked for ahead of time.
 
 /** @import { EditorState, EditorView } from "./vendor.js" */
 
@@ -15,6 +14,31 @@ export function likelyNextState(view, previous, endsWord) {
   if (Math.abs(rows) === 1)
     return state.update({ selection: view.moveVertically(state.selection.main, rows > 0) }).state;
   return endsWord ? state.update(state.replaceSelection(" ")).state : null;
+}
+
+/**
+ * Lets one call of `ask` begin early. The next call with the same arguments then shares its reply.
+ * @template {unknown[]} Arguments
+ * @template Reply
+ * @param {(...given: Arguments) => Promise<Reply>} ask
+ */
+export function prefetchable(ask) {
+  /** @type {{ key: string, reply: Promise<Reply> } | null} */
+  let early = null;
+  return {
+    /** @param {Arguments} given */
+    prefetch(...given) {
+      early = { key: JSON.stringify(given), reply: ask(...given) };
+      return early.reply;
+    },
+    /** @param {Arguments} given */
+    get(...given) {
+      const kept = early;
+      early = null;
+      const again = () => ask(...given);
+      return kept?.key === JSON.stringify(given) ? kept.reply.catch(again) : again();
+    },
+  };
 }
 
 /** @param {EditorState} state */

@@ -8,10 +8,11 @@
 /** @import { EditorState } from "./vendor.js" */
 import { byId, oneAtATime } from "./dom.js";
 import { insertion } from "./insertion.js";
-import { List, item, showPins } from "./list.js";
+import { List, showPins } from "./list.js";
 import { FILTER_NAMES, chip, problemWith } from "./options.js";
-import { likelyNextState } from "./prefetch.js";
+import { likelyNextState, prefetchable } from "./prefetch.js";
 import { ServerError, asFailure, call, server } from "./server.js";
+import { showShortlist, togglePin } from "./shortlist.js";
 import { findPhrases, findWords, requestFor } from "./suggestions.js";
 
 const PHRASE_DELAY_MS = 250;
@@ -24,8 +25,10 @@ export class Words {
   #desk;
   #editor;
   #takes;
-  #actions = { insert: this.#insert.bind(this), pin: this.#pin.bind(this) };
-  #list = new List(this.#actions);
+  #list = new List({
+    insert: (word) => this.#insert(word),
+    pin: (word) => togglePin(this.#desk, word),
+  });
   /** It is null from any change by the writer until the list for it has come.
    * @type {{ target: Target, request: Request, phrases: number } | null} */
   #current = null;
@@ -33,8 +36,10 @@ export class Words {
   #pages = 1;
   #phrasesFor = "";
   #pause = 0;
-  /** It ends the calls that the cursor no longer needs. */
-  #extraCalls = new AbortController();
+  /** It fires when the list is out of date, and ends the work that was to follow it. */
+  #outdated = new AbortController();
+  #targets = prefetchable((/** @type {object} */ cursor) => call("FindTarget", cursor));
+  #words = prefetchable(findWords);
   /** @type {EditorState | null} */
   #listed = null;
   /** A rhyme from the margin, or a line to fit, holds for one row and one insertion. */
@@ -61,7 +66,7 @@ export class Words {
     editor.keys.set("Alt-ArrowDown", () => this.#list.move(1) || this.#nextPage());
     // A Mac types the second of each pair.
     for (const key of ["Alt-p", "Alt-π"])
-      editor.keys.set(key, () => this.#pin(this.#list.chosenWord));
+      editor.keys.set(key, () => togglePin(desk, this.#list.chosenWord));
     for (const key of ["Alt-r", "Alt-®"]) editor.keys.set(key, () => this.#rhymeWithEarlier());
     desk.watch(
       () => null,
@@ -75,10 +80,7 @@ export class Words {
       ({ options }) => options,
       () => this.#refresh(),
     );
-    desk.watch(
-      ({ shortlist }) => shortlist,
-      () => this.#showShortlist(),
-    );
+    showShortlist(desk, editor, (word) => this.#insertPinned(word));
   }
 
   #refresh() {
@@ -89,8 +91,8 @@ export class Words {
   /** For a change that the writer did not make. The old list can be used until the new one comes. */
   #reload() {
     clearTimeout(this.#pause);
-    this.#extraCalls.abort();
-    this.#extraCalls = new AbortController();
+    this.#outdated.abort();
+    this.#outdated = new AbortController();
     byId("results").ariaBusy = "true";
     this.#load();
   }
@@ -127,18 +129,17 @@ export class Words {
     this.#rhymeWith(ends[ends.indexOf(this.#forRow.rhyme) + 1] ?? "");
   }
 
-  /** @param {AbortSignal} [signal] */
-  #findTarget(state = this.#editor.view.state, signal) {
+  /** The request for `FindTarget`. */
+  #cursorIn(state = this.#editor.view.state) {
     const { from, to } = state.selection.main;
     const row = state.doc.lineAt(from);
     const [start, end] = [from, to].map((at) => [...row.text.slice(0, at - row.from)].length);
     const rhymes = !!(this.#forRow.rhyme || this.#desk.song.options.rhyme_word.trim());
-    const request = {
+    return {
       ...{ text: state.doc.toString(), row: row.number - 1, start, end },
       ends_line: rhymes || !!this.#forRow.fit_line,
       whole_word: row.text === this.#finishedRow,
     };
-    return call("FindTarget", request, signal);
   }
 
   #load = oneAtATime(async (isLatest) => {
@@ -157,7 +158,7 @@ export class Words {
     const { options } = this.#desk.song;
     const problem = problemWith(options);
     if (problem) return this.#showNothing(problem);
-    const found = await this.#findTarget();
+    const found = await this.#targets.get(this.#cursorIn());
     if (!isLatest()) return;
     const { target, twin } = found;
     if (!target) return this.#showNothing("Chords and labels take no words. Move to a sung line.");
@@ -166,7 +167,7 @@ export class Words {
     const request = requestFor(found, target, options, more);
     const asked = JSON.stringify([request, target.blank, target.ends_with]);
     if (asked !== this.#asked) [this.#asked, this.#pages] = [asked, 1];
-    const { entries, note, hasMore, phrases } = await findWords(request, target, this.#pages);
+    const { entries, note, hasMore, phrases } = await this.#words.get(request, target, this.#pages);
     if (!isLatest()) return;
     this.#current = { target, request, phrases };
     if (asked !== this.#phrasesFor) this.#list.show("phrases", []);
@@ -185,21 +186,21 @@ export class Words {
 
   /** @param {boolean} endsWord @param {Request} more */
   async #prefetch(endsWord, more) {
-    const [{ view }, { signal }, previous] = [this.#editor, this.#extraCalls, this.#listed];
+    const [{ view }, { signal }, previous] = [this.#editor, this.#outdated, this.#listed];
     this.#listed = view.state;
     await new Promise((resolve) => setTimeout(resolve, PREFETCH_DELAY_MS));
     const state = signal.aborted ? null : likelyNextState(view, previous, endsWord);
-    const found = state && (await this.#findTarget(state, signal));
-    if (!found?.target) return;
+    const found = state && (await this.#targets.prefetch(this.#cursorIn(state)));
+    if (!found?.target || signal.aborted) return;
     const request = requestFor(found, found.target, this.#desk.song.options, more);
-    await call("BatchComplete", { requests: [{ ...request, n: 1 }] });
+    await this.#words.prefetch(request, found.target, 1);
   }
 
   #loadPhrases = oneAtATime(async () => {
     const current = this.#current;
     if (!current) return;
     const { request, target, phrases } = current;
-    const found = await findPhrases(request, target, phrases, this.#extraCalls.signal).catch(
+    const found = await findPhrases(request, target, phrases, this.#outdated.signal).catch(
       asFailure,
     );
     if (current !== this.#current || found instanceof ServerError) return;
@@ -244,33 +245,14 @@ export class Words {
    * @param {string} word */
   async #insertPinned(word) {
     if (this.#current) return this.#insert(word);
-    const { state } = this.#editor.view;
-    const { doc, selection } = state;
-    const found = await this.#findTarget(state, AbortSignal.timeout(PIN_WAIT_MS)).catch(asFailure);
+    const { doc, selection } = this.#editor.view.state;
+    const limit = AbortSignal.timeout(PIN_WAIT_MS);
+    const found = await call("FindTarget", this.#cursorIn(), limit).catch(asFailure);
     const now = this.#editor.view.state;
     if (now.doc !== doc || !now.selection.eq(selection)) return;
     if (found instanceof ServerError)
       this.#editor.replace(selection.main.from, selection.main.to, word);
     else this.#insert(word, found.target);
-  }
-
-  /** @param {string | undefined} word */
-  #pin(word) {
-    if (!word) return;
-    this.#desk.change(({ shortlist }) => ({
-      shortlist: shortlist.includes(word)
-        ? shortlist.filter((w) => w !== word)
-        : [...shortlist, word],
-    }));
-  }
-
-  #showShortlist() {
-    const [{ shortlist }, pins] = [this.#desk.song, byId("shortlist")];
-    const hadFocus = pins.contains(document.activeElement);
-    const actions = { ...this.#actions, insert: this.#insertPinned.bind(this) };
-    pins.replaceChildren(...shortlist.map((word) => item(word, actions)));
-    showPins(shortlist);
-    if (hadFocus) (pins.querySelector("button") ?? this.#editor.view).focus();
   }
 }
 
