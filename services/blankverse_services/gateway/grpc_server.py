@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -89,19 +88,24 @@ class GrpcServer:
             if name == UPLOAD
             else grpc.unary_unary_rpc_method_handler
         )
-        return kind(partial(self._serve, name), request_type(name).FromString)
 
-    async def _serve(self, name: str, message: Any, context: _Context) -> bytes:
-        authorization = str(dict(context.invocation_metadata() or ()).get("authorization", ""))
+        async def serve(message: Any, context: _Context) -> bytes:
+            try:
+                return await self._reply(name, message, context)
+            except BlankverseError as error:
+                status = _BUSY if str(error) == BUSY else to_status(error)
+            return await context.abort(status.code, status.details, status.trailing_metadata)
+
+        return kind(serve, request_type(name).FromString)
+
+    async def _reply(self, name: str, message: Any, context: _Context) -> bytes:
+        metadata = dict(context.invocation_metadata() or ()) if self._guard.has_key else {}
+        authorization = str(metadata.get("authorization", ""))
         caller = context.peer().rpartition(":")[0] if name == UPLOAD else ""
-        try:
-            with self._guard.call(name, authorization, caller, context.time_remaining()) as ends_at:
-                if name == UPLOAD:
-                    return await self._uploads.answer(Call(name, None, ends_at), _chunks(context))
-                return await self._batcher.answer(Call(name, message, ends_at))
-        except BlankverseError as error:
-            status = _BUSY if str(error) == BUSY else to_status(error)
-            await context.abort(status.code, status.details, status.trailing_metadata)
+        with self._guard.call(name, authorization, caller, context.time_remaining()) as ends_at:
+            if name == UPLOAD:
+                return await self._uploads.answer(Call(name, None, ends_at), _chunks(context))
+            return await self._batcher.answer(Call(name, message, ends_at))
 
 
 async def _chunks(context: _Context) -> AsyncIterator[bytes]:

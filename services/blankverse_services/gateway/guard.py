@@ -34,6 +34,7 @@ class Guard:
     def __init__(self, config: Config) -> None:
         config.check_gateway()
         self._api_key, self._taken, self.flood = config.api_key, Counter[str](), FloodDetector()
+        self.has_key = config.api_key is not None
         # Slow uploads and waits have slots of their own, so that they cannot starve completions.
         self._slots = {
             UPLOAD: config.max_uploads,

@@ -66,7 +66,6 @@ class App:
     ) -> None:
         self._guard, self._batcher, self._uploads = guard, batcher, uploads
         self._is_serving, self._origins = is_serving, config.origins
-        self._has_key = config.api_key is not None
         # Windows' registry often calls scripts plain text, which a browser refuses to run.
         mimetypes.add_type("text/javascript", ".js")
         page = StaticFiles(directory=Path(__file__).with_name("page"), html=True)
@@ -104,7 +103,7 @@ class App:
         except ValueError:
             local = False
         # A load balancer asks for the health by the server's address, which tells nothing private.
-        if not (local or self._has_key or request.scope["path"] == _HEALTH):
+        if not (local or self._guard.has_key or request.scope["path"] == _HEALTH):
             return (
                 "Without an API key, this server answers only as localhost. Set BLANKVERSE_API_KEY."
             )

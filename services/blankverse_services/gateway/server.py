@@ -4,6 +4,7 @@ One event loop accepts every call, and computes nothing. So it can refuse an exc
 """
 
 import asyncio
+import gc
 import logging
 import signal
 import tempfile
@@ -76,6 +77,7 @@ def run_gateway(config: Config) -> None:
         )
         prometheus_client.start_http_server(config.gateway_metrics_port, config.metrics_host)
         with _listening(config, guard, workers, config.uploads) as servers:
+            gc.freeze()  # Or each full collection would hold up the event loop.
             while not stopping.wait(_WATCH_SECONDS):
                 if not all(worker.is_alive for worker in workers):
                     raise UnavailableError("A worker process has died. Start the gateway again.")
