@@ -3,7 +3,8 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -p no:cacheprovider
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-services test-library test-tools lint install protos vendor train up down check-images check-install
+.PHONY: demo test test-services test-library test-tools lint install protos vendor train benchmarks
+.PHONY: up down check-images check-install
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py build/demo
@@ -62,6 +63,10 @@ train: install
 	$(BIN)/blankverse train $(SONGS) --from build/chords --epochs 0 \
 		--transformer distilbert/distilroberta-base --teacher FacebookAI/roberta-large \
 		--transformer-epochs 2.5 --out model_store/english --overwrite
+
+benchmarks: test-tools
+	@test -n "$(DATA)" || { echo "Give the data folder: make benchmarks DATA=folder"; exit 2; }
+	benchmarks/run-all.sh "$(DATA)"
 
 web/node_modules: web/package-lock.json
 	npm --prefix web ci --no-audit --no-fund
