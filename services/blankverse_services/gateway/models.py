@@ -1,7 +1,5 @@
 """The model in service. A call keeps the one that it began with, even across a rollout."""
 
-import ctypes
-import gc
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +16,7 @@ from blankverse.request import Audio, Section, SongId
 from blankverse.search.index import Hits, Search
 from blankverse.text.context import Context
 from blankverse_services import deadline
+from blankverse_services.memory import release_memory
 from blankverse_services.metrics import MODEL, STAGE_SECONDS
 
 
@@ -62,14 +61,8 @@ class Models:
                 del self._calls[idle.pop()]
             in_use = {completer.bundle.fingerprint for completer in self._closers}
         if has_closed:
-            _release_memory()
+            release_memory()
         return in_use
-
-
-def _release_memory() -> None:
-    gc.collect()  # A completer's caches refer to it, so nothing else would free it soon.
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc would keep the pages.
-        trim(0)
 
 
 def timed_completer(bundle: Bundle, backends: Backends, songs: Songs) -> Completer:

@@ -25,6 +25,7 @@ from blankverse.model.bundle import Bundle
 from blankverse.model.parts import AudioModel
 from blankverse.request import Section
 from blankverse_services.config import Config
+from blankverse_services.memory import release_memory
 from blankverse_services.redis_client import reaching_redis
 from blankverse_services.retry import retry
 from blankverse_services.rollout.model_store import ModelStore
@@ -56,7 +57,10 @@ class _Model(NamedTuple):
 def _load(folder: Path) -> _Model:
     """Keep only the audio part, to save memory in each process."""
     bundle = Bundle(folder, preload_transformer=False)
-    return _Model(bundle.fingerprint, bundle.audio if bundle.manifest.audio else None)
+    model = _Model(bundle.fingerprint, bundle.audio if bundle.manifest.audio else None)
+    del bundle
+    release_memory()
+    return model
 
 
 class Featurizer:
