@@ -45,7 +45,7 @@ def main() -> None:
         page.wait_for_timeout(1000)
         page.evaluate(_STOPWATCH)
         typed = [key for line in lines[200:206] for key in f"\n{line.replace('___', 'night')}"]
-        # The page asks ahead for the list after a space or another up arrow, but not for the last.
+        # The page prefetches for a space or another up arrow, but not for a move to the left.
         moves = {"the up arrow": ["ArrowUp"] * 100, "a word left": ["Control+ArrowLeft"] * 100}
         for name, keys in {"typing": typed, **moves}.items():
             page.evaluate("times = []")

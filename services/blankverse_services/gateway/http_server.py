@@ -146,18 +146,21 @@ class App:
                 message = await asyncio.to_thread(_parse, name, content)
             else:
                 message = _parse(name, content)
-            answer = asyncio.create_task(self._batcher.answer(call._replace(message=message)))
-            # Once the body is read, all that can still come is that the caller has gone.
-            gone = asyncio.ensure_future(request.receive())
-            gone.add_done_callback(lambda _: answer.cancel())
-            try:
-                return await answer
-            except asyncio.CancelledError:
-                if gone.done():
-                    raise AbandonedError from None
-                raise
-            finally:
-                gone.cancel()
+            return await self._answer_until_disconnect(call._replace(message=message), request)
+
+    async def _answer_until_disconnect(self, call: Call, request: Request) -> bytes:
+        """Once a request's body is read, its only further message is that the caller has gone."""
+        answer = asyncio.create_task(self._batcher.answer(call))
+        gone = asyncio.ensure_future(request.receive())
+        gone.add_done_callback(lambda _: answer.cancel())
+        try:
+            return await answer
+        except asyncio.CancelledError:
+            if gone.done():
+                raise AbandonedError from None
+            raise
+        finally:
+            gone.cancel()
 
 
 async def _read_json(body: AsyncIterator[bytes]) -> bytes:

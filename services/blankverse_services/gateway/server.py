@@ -77,7 +77,7 @@ def run_gateway(config: Config) -> None:
         )
         prometheus_client.start_http_server(config.gateway_metrics_port, config.metrics_host)
         with _listening(config, guard, workers, config.uploads) as servers:
-            gc.freeze()  # Or each full collection would hold up the event loop.
+            gc.freeze()  # A full garbage collection would otherwise pause the event loop.
             while not stopping.wait(_WATCH_SECONDS):
                 if not all(worker.is_alive for worker in workers):
                     raise UnavailableError("A worker process has died. Start the gateway again.")

@@ -39,7 +39,7 @@ def answer(message: api.FindTargetRequest, offered: WordTable) -> api.FindTarget
         before="\n".join(around.before),
         after="\n".join(around.after),
         chords=" ".join(around.chords),
-        my_words=" ".join(sorted(own)),  # In one order, so that their vectors stay cached.
+        my_words=" ".join(sorted(own)),  # Their vectors are cached by this text.
         twin=around.twin,
     )
 

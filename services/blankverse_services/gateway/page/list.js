@@ -92,7 +92,8 @@ export class List {
     const old = this.#entries[part];
     const goesOn = old.length > 0 && old.every(({ word }, at) => word === entries[at]?.word);
     this.#entries[part] = entries;
-    if (!goesOn && old.length) byId(part).scrollTo(0, 0); // Later, this would lay the page out twice.
+    // Scrolling forces a layout, so it comes before the new items are added.
+    if (!goesOn && old.length) byId(part).scrollTo(0, 0);
     byId(part).replaceChildren(...entries.map((entry) => this.#item(entry, part === "words")));
     byId("phrase-box").hidden = !this.#entries.phrases.length;
     this.#choose(goesOn || part === "phrases" ? this.#chosen : 0);

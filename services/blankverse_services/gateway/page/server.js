@@ -70,7 +70,9 @@ function post(method, body, { timeout = 0, signal, onProgress }) {
     if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onloadend = () => {
       if (request.status === 200 && request.response) return resolve(request.response);
-      if (signal?.aborted) return reject(new ServerError({ message: "", reason: "CANCELLED" }));
+      // A signal that timed out has another reason, and means that the server is not answering.
+      if (signal?.reason?.name === "AbortError")
+        return reject(new ServerError({ message: "", reason: "CANCELLED" }));
       const { error: message = "", reason = "UNAVAILABLE" } = request.response ?? {};
       if (reason === "UNAVAILABLE") wentDown();
       if (reason === "BAD_API_KEY") byId("key-form").hidden = false;

@@ -40,7 +40,7 @@ export class Words {
   #outdated = new AbortController();
   #targets = prefetchable((/** @type {object} */ cursor) => call("FindTarget", cursor));
   #words = prefetchable(findWords);
-  /** @type {EditorState | null} */
+  /** The editor's state when the last list was shown. @type {EditorState | null} */
   #listed = null;
   /** A rhyme from the margin, or a line to fit, holds for one row and one insertion. */
   #forRow = { row: 0, rhyme: "", fit_line: "" };
