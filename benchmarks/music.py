@@ -20,7 +20,7 @@ from blankverse.model.encoder import Encoder
 from blankverse.request import Audio, Section, SongId
 from blankverse.text.context import Context
 from blankverse_training.audio.audio_map import fit_tag_model
-from blankverse_training.audio.featurizers import SIMULATIONS, on_every_core
+from blankverse_training.audio.featurizers import COPIES, SIMULATIONS, on_every_core
 from blankverse_training.audio.song_map import lyric_vectors, song_aucs
 from blankverse_training.data.catalogue import Song, read_catalogue
 from blankverse_training.evaluate.blanks import read_blanks, without_drafts
@@ -68,9 +68,12 @@ def held_out(bundle: Bundle, songs: list[Song]) -> list[Floats]:
     """The vectors of the songs and of each simulation, from a map fitted to other artists."""
     versions = np.stack([logits_of(songs, simulation) for simulation in (None, *SIMULATIONS)])
     vectors = np.zeros((len(versions), len(songs), bundle.manifest.music_width), np.float32)
-    artists = [song.artist.casefold() for song in songs]
+    clean, lossy = (logits_of(songs, simulation) for simulation in COPIES)
+    artists, noise = [song.artist.casefold() for song in songs], lossy - clean
     for fitted, held in GroupKFold(_FOLDS).split(songs, groups=artists):
-        model, _ = fit_tag_model(bundle, [songs[n] for n in fitted], versions[:, fitted])
+        model, _ = fit_tag_model(
+            bundle, [songs[n] for n in fitted], versions[:, fitted], noise[fitted]
+        )
         vectors[:, held] = [list(map(model.vector_of, logits[held])) for logits in versions]
     return list(vectors)
 

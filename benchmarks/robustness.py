@@ -7,12 +7,13 @@ from pathlib import Path
 import av
 import numpy as np
 
+from benchmarks.moods import LINES
 from blankverse import Completer
 from blankverse.arrays import Floats
 from blankverse_training.audio.simulations import encoded, phone_memo
 
 _RATE = 44_100
-_LINES = ["The ___ in my heart", "I ___ you", "We were ___ in the dark"]
+_LINES = [*LINES, "I ___ you", "We were ___ in the dark"]
 
 
 def _stereo(path: Path) -> Floats:

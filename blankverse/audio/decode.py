@@ -34,7 +34,7 @@ _TOO_LONG = f"It is over {MAX_MINUTES} minutes long. Cut out the song first."
 
 
 def decode(file: IO[bytes]) -> Iterator[Floats]:
-    """Chunks at `SAMPLE_RATE`, which together equal `librosa.load`'s result."""
+    """Chunks at `SAMPLE_RATE`, which equal `librosa.load`'s result for all but stereo Opus."""
     size = file.seek(0, io.SEEK_END)
     if size == 0:
         raise AudioError("It is empty. Record or export it again.")
@@ -68,6 +68,9 @@ def _open(file: IO[bytes]) -> InputContainer:
     if not container.streams.audio:
         container.close()
         raise AudioError("It has no sound track. Give a file with audio.")
+    if not container.streams.audio[0].codec_context:
+        container.close()
+        raise AudioError("Its codec is unknown. Export it as MP3, M4A, WAV or the like.")
     return container
 
 
@@ -128,7 +131,11 @@ def _in_phase(channels: list[Floats]) -> Iterator[Floats]:
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
-    for packet in container.demux(container.streams.audio[0]):
+    stream = container.streams.audio[0]
+    if stream.codec_context.codec.canonical_name == "opus":
+        # An inverted channel's treble would cancel in a downmix (RFC 8251, section 10).
+        stream.codec_context.options |= {"apply_phase_inv": "0"}
+    for packet in container.demux(stream):
         try:
             frames = packet.decode()
         except av.InvalidDataError:

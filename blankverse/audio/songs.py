@@ -13,7 +13,7 @@ from blankverse.messages import Tag
 from blankverse.model.bundle import Bundle
 from blankverse.request import Audio, Section, SongId
 
-_DECODER_VERSION = 2
+_DECODER_VERSION = 3
 """Part of each cache key. Raise it when the same file would get other features."""
 _Heard = tuple[Floats, list[Tag]]
 

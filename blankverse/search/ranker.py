@@ -23,6 +23,12 @@ from blankverse.text.context import Context
 from blankverse.text.draft import Gap
 from blankverse.text.tokenizer import word_key
 
+_FILLERS = FUNCTION_WORDS | frozenset(
+    """o oh ooh ah aah uh huh ha hey yo yeah yes whoa woo hoo la na da mm hmm ye y'all c'mon i'ma
+    let's what's won't can't don't ain't""".split()
+)
+"""Some music favours these, but they tell a writer nothing."""
+
 
 class Ranker:
     def __init__(self, bundle: Bundle, lexicon: Lexicon, backend: Backend) -> None:
@@ -70,7 +76,7 @@ class Ranker:
     def favoured(self, song_vector: Floats, n: int, explicit: bool) -> list[Suggestion]:
         """The words that music favours, whatever the line."""
         among = ~self.lexicon.stop_words
-        among[[r for r in map(self.lexicon.words.row, FUNCTION_WORDS) if r is not None]] = False
+        among[[r for r in map(self.lexicon.words.row, _FILLERS) if r is not None]] = False
         only = WordFilter(explicit, among)
         (hits,) = self.backend.index.search([Search(self._queries.for_music(song_vector), n, only)])
         return list(

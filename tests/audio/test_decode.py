@@ -66,6 +66,19 @@ def test_mfccs_are_librosas(tmp_path, rate, channels):
     )
 
 
+def test_the_treble_of_wide_stereo_in_opus_does_not_cancel(tmp_path):
+    mid, side = np.random.default_rng(0).normal(0, [[0.01], [0.015]], (2, 2 * 48_000))
+    mid += 0.3 * np.sin(2 * np.pi * 220 * np.arange(len(mid)) / 48_000)
+    stereo = np.stack([mid + side, mid - side])
+
+    def treble(name, codec, bit_rate=None):
+        path = write_audio(tmp_path / name, stereo, 48_000, codec, bit_rate=bit_rate)
+        second = decoded(path.read_bytes())[SAMPLE_RATE // 2 :][:SAMPLE_RATE]
+        return np.linalg.norm(np.fft.rfft(second)[6000:10_000])
+
+    assert treble("song.opus", "libopus", 48_000) > 0.9 * treble("song.wav", "pcm_s16le")
+
+
 @given(st.lists(st.integers(0, SAMPLE_RATE), max_size=6))
 def test_features_do_not_depend_on_how_samples_arrive(cuts):
     samples = sound("harsh", seconds=1)
@@ -129,10 +142,13 @@ def test_bad_recordings_get_an_error_that_names_file_and_cause(shipped, tmp_path
     write_audio(tmp_path / "dither.wav", sound("harsh") * 5e-4)
     write_audio(tmp_path / "click.wav", sound("harsh", seconds=0.1))
     soundfile.write(tmp_path / "nan.wav", np.full(9999, np.nan), SAMPLE_RATE, "FLOAT")
+    whole = (tmp_path / "silent.wav").read_bytes()
+    (tmp_path / "odd.wav").write_bytes(whole[:20] + b"ww" + whole[22:])
     (tmp_path / "folder").mkdir()
     causes = {
         "empty.mp3": "is empty",
         "words.mp3": "not audio",
+        "odd.wav": "codec is unknown",
         "silent.wav": "is silent",
         "dither.wav": "is silent",
         "click.wav": "quarter of a second",

@@ -19,7 +19,7 @@ from blankverse.errors import AudioError, BundleError, RequestError
 from blankverse.model import parts
 from blankverse.request import Section
 from blankverse_training.audio.featurizers import SIMULATIONS, on_every_core
-from blankverse_training.audio.simulations import backing_track, encoded, phone_memo
+from blankverse_training.audio.simulations import backing_track, encoded, lossy_copy, phone_memo
 from blankverse_training.data.catalogue import read_catalogue
 from tests.conftest import RELEASED
 from tests.planted import RATE, WORDS, sound
@@ -109,10 +109,10 @@ def test_a_mood_steers_by_its_meaning_and_not_only_by_its_sound(shipped, style, 
     assert music(style) > music(other) + 1
 
 
-def test_listen_gives_no_function_words(shipped, clips):
+def test_listen_gives_no_function_words_or_interjections(shipped, clips):
     for clip in clips.values():
         words = {each.word.lower() for each in shipped.listen(clip, n=300)}
-        assert not words & {"thee", "thou", "thy", "i've", "they're"}
+        assert not words & {"thee", "thou", "thy", "i've", "they're", "hey", "yo", "ooh", "uh"}
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,9 @@ def test_a_backing_track_keeps_what_repeats_and_loses_what_does_not(tmp_path):
     assert spectrum[: 500 * 12].sum() > 50 * spectrum[500 * 12 :].sum()
 
 
-@pytest.mark.parametrize("simulate", [partial(phone_memo, seed=5), backing_track])
+@pytest.mark.parametrize(
+    "simulate", [partial(phone_memo, seed=5), backing_track, partial(lossy_copy, seed=5)]
+)
 def test_a_simulation_steers_as_its_song_does(tiny_bundles, clips, simulate):
     completer = Completer.of(tiny_bundles["softmax"])
     for mood, clip in clips.items():

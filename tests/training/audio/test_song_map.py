@@ -24,6 +24,23 @@ def test_music_that_is_noise_matches_held_out_lyrics_only_by_chance(shipped):
     assert fitted.auc == pytest.approx(0.5, abs=0.15)
 
 
+def test_a_feature_that_noise_moves_gives_way_to_a_steady_one(shipped):
+    themes = ["love heart kiss darling", "blood kill death hell"] * 16
+    songs = [Song(theme) for theme in themes]
+    music = np.tile([[1.0, 1.0], [-1.0, -1.0]], (16, 1))
+    noise = np.array([[0.5, 0], [-0.5, 0]])
+
+    def lengths(penalty):
+        settings = Regularization(1, 1.0, noise_penalty=penalty)
+        fitted = fit_song_map(shipped.bundle, songs, music[None], np.eye(2), settings, noise)
+        return np.linalg.norm(fitted.vectors, axis=1)
+
+    (noisy, steady), evenly = lengths(40), lengths(0)
+    assert evenly[0] == pytest.approx(evenly[1], rel=1e-3)
+    assert noisy < steady / 100
+    assert noisy + steady == pytest.approx(evenly.sum(), rel=0.01)
+
+
 def test_kmeans_finds_the_means_of_planted_clusters():
     rng = np.random.default_rng(0)
     points = 100 * np.eye(5, 8)[:, None] + rng.normal(size=(5, 200, 8))

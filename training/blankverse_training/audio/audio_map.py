@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from blankverse.arrays import Floats
+from blankverse.arrays import Floats, Ids
 from blankverse.audio.songs import shipped_tag_model
 from blankverse.audio.tag_model import TagModel
 from blankverse.model.bundle import Bundle
-from blankverse_training.audio.featurizers import SIMULATIONS
+from blankverse_training.audio.featurizers import COPIES, SIMULATIONS
 from blankverse_training.audio.song_map import Regularization, fit_song_map
 from blankverse_training.audio.steps import AudioSteps, MeanTags, songs_with_audio
 from blankverse_training.audio.styles import style_directions
 from blankverse_training.data.catalogue import Song
 from blankverse_training.data.shards import Shard
 
-_REGULARIZATION = Regularization(rank=8, ridge=200.0)
+_REGULARIZATION = Regularization(rank=8, ridge=200.0, noise_penalty=25.0)
 _MAX_SONGS = 5000
 """More songs would not improve a map of such a low rank."""
 _MAX_SIMULATED = 1000
@@ -29,11 +29,18 @@ def fit_to_catalogue(
     bundle: Bundle, shards: Sequence[Shard], audio: Sequence[MeanTags], steps: AudioSteps
 ) -> tuple[TagModel, float]:
     songs, rows = zip(*_sampled_pairs(shards, audio), strict=True)
-    versions = np.stack([rows] * (1 + len(SIMULATIONS)))
-    for logits, simulation in zip(versions[1:], SIMULATIONS, strict=True):
+
+    def simulated(simulation: str) -> tuple[Floats, Ids]:
+        """Each song's logits, and the numbers of the songs that could be simulated."""
         made = steps.mean_tags([song.audio for song in songs[:_MAX_SIMULATED]], simulation).by_song
+        logits = np.stack(rows)
         logits[made.owners] = made.values
-    return fit_tag_model(bundle, songs, versions)
+        return logits, made.owners
+
+    versions = np.stack([rows, *(simulated(simulation)[0] for simulation in SIMULATIONS)])
+    (clean, with_clean), (lossy, with_lossy) = map(simulated, COPIES)
+    noise = (lossy - clean)[np.intersect1d(with_clean, with_lossy)]
+    return fit_tag_model(bundle, songs, versions, noise)
 
 
 def _sampled_pairs(
@@ -48,15 +55,17 @@ def _sampled_pairs(
 
 
 def fit_tag_model(
-    bundle: Bundle, songs: Sequence[Song], versions: Floats
+    bundle: Bundle, songs: Sequence[Song], versions: Floats, noise: Floats
 ) -> tuple[TagModel, float]:
     """The model, and its AUC on unseen artists.
 
     `versions` is (versions, songs, tags): the logits of the songs, and then of each simulation.
+    `noise` is (some songs, tags): how the logits of a lossy copy differ.
     """
     logits = versions.astype(np.float64)
     mean = logits.mean(axis=(0, 1))
-    fitted = fit_song_map(bundle, songs, logits, mean + np.eye(len(mean)), _REGULARIZATION)
+    tags = mean + np.eye(len(mean))
+    fitted = fit_song_map(bundle, songs, logits, tags, _REGULARIZATION, noise.astype(np.float64))
     of_songs = (logits[0] - mean) @ fitted.vectors
     longest = max(float(np.linalg.norm(of_songs, axis=1).max()), 1e-6)
     styles = style_directions(bundle, logits[0], of_songs, fitted.newton_step)

@@ -1,4 +1,4 @@
-"""Makes a recording sound like what writers bring: a phone memo, or a backing track."""
+"""Makes a recording sound like what writers bring: a phone memo, a backing track or a copy."""
 
 import io
 from pathlib import Path
@@ -20,10 +20,7 @@ _VOICE_WEIGHT = 2
 def phone_memo(path: Path, seed: int) -> bytes:
     """Its middle: reverberant, noisy, band-limited and at a low bit rate, by random amounts."""
     samples, rng = _middle(path), np.random.default_rng(seed)
-    decay = 10 ** (-3 * np.linspace(0, 1, SAMPLE_RATE) / rng.uniform(0.2, 0.8))
-    room = decay * rng.standard_normal(SAMPLE_RATE)
-    room *= rng.uniform(0.3, 1) / np.linalg.norm(room)
-    heard = samples + signal.oaconvolve(samples, room)[: len(samples)]
+    heard = samples + _reverberation(samples, rng.uniform(0.2, 0.8), rng)
     rumble = signal.lfilter([1], [1, -0.8], rng.standard_normal(len(heard)))
     heard += rumble * heard.std() / rumble.std() * 10 ** (-rng.uniform(15, 30) / 20)
     band = rng.uniform(100, 300), rng.uniform(4000, 8000)
@@ -51,6 +48,28 @@ def backing_track(path: Path) -> bytes:
     mask[:, :_BASS_BINS] = 1
     heard = signal.istft((spectra * mask).T, nperseg=_FFT_SAMPLES)[1]
     return encoded(heard[None].astype(np.float32), SAMPLE_RATE, "wav", "pcm_f32le")
+
+
+def excerpt(path: Path) -> bytes:
+    """Its middle, as it is."""
+    return encoded(_middle(path)[None], SAMPLE_RATE, "wav", "pcm_f32le")
+
+
+def lossy_copy(path: Path, seed: int) -> bytes:
+    """Its middle, in stereo at a low bit rate, which leaks the side channel into a downmix."""
+    mid, rng = _middle(path), np.random.default_rng(seed)
+    side = _reverberation(mid, rng.uniform(0.05, 0.5), rng)
+    stereo = (np.stack([mid + side, mid - side]) / 2).astype(np.float32)
+    return encoded(stereo, SAMPLE_RATE, "ogg", "libopus", 48)
+
+
+def _reverberation(samples: Floats, seconds: float, rng: np.random.Generator) -> Floats:
+    """At a random level. It falls by 60 dB in so many seconds."""
+    decay = 10 ** (-3 * np.linspace(0, 1, SAMPLE_RATE) / seconds)
+    room = decay * rng.standard_normal(SAMPLE_RATE)
+    room *= rng.uniform(0.3, 1) / np.linalg.norm(room)
+    echoes: Floats = signal.oaconvolve(samples, room)[: len(samples)]
+    return echoes
 
 
 def _middle(path: Path) -> Floats:

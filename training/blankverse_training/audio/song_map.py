@@ -36,6 +36,8 @@ class Regularization(NamedTuple):
     ridge: float
     gain: float = 1.0
     """Scales the fitted vectors. The fit sees no lines, and a blank in its line may need more."""
+    noise_penalty: float = 0.0
+    """For each song, the weight of the mean squared change that noise makes to a prediction."""
 
 
 class SongMap(NamedTuple):
@@ -54,11 +56,14 @@ def fit_song_map(
     music: Matrix,
     items: Matrix,
     regularization: Regularization,
+    noise: Matrix | None = None,
 ) -> SongMap:
     """`music` is (versions, songs, features), and the first version is the original.
 
-    Each row of `items` gets a vector.
+    Each row of `items` gets a vector. Each row of `noise` is a change to the features that should
+    leave a vector as it is.
     """
+    noise = music[0, :0] if noise is None else noise
     lyrics, covariance = lyric_vectors(bundle, songs)
     variances, axes = np.linalg.eigh(covariance)
     whitening = axes / np.sqrt(variances.clip(min=0) + _DAMPING * variances.mean())
@@ -66,7 +71,10 @@ def fit_song_map(
     def predict(fitted: NDArray[np.intp] | slice, features: Matrix) -> Matrix:
         standard = (scaler := StandardScaler()).fit_transform(np.vstack(list(music[:, fitted])))
         targets = np.tile(lyrics[fitted] @ whitening, (len(music), 1))
-        weights = Ridge(regularization.ridge).fit(standard, targets).coef_.T
+        noise_weight = regularization.noise_penalty * len(lyrics[fitted]) / max(1, len(noise))
+        inputs = np.vstack([standard, np.sqrt(noise_weight) * noise / scaler.scale_])
+        ridge = Ridge(regularization.ridge, fit_intercept=False)  # The features are centred.
+        weights = ridge.fit(inputs, np.pad(targets, ((0, len(noise)), (0, 0)))).coef_.T
         directions = np.linalg.svd(standard @ weights, full_matrices=False).Vh[
             : regularization.rank
         ]
