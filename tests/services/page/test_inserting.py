@@ -54,6 +54,18 @@ def test_chords_and_labels_take_no_word(page):
         assert (listed(page), draft(page)) == ([], marked.replace("|", ""))
 
 
+def test_a_pinned_word_goes_in_as_if_typed_while_the_server_is_silent(page, hang):
+    place(page, "The |___ in my heart")
+    page.click('[aria-label="Pin pain"]')
+    place(page, "I feel the|")
+    held = hang("FindTarget")
+    page.keyboard.type(" ")
+    held.wait_for_call(page)
+    page.click("#shortlist .word")
+    expect(page.locator("#banner")).to_contain_text("not answering")
+    assert draft(page) == "I feel the pain"
+
+
 @pytest.mark.parametrize("context", [{}, {"has_touch": True, "is_mobile": True}], indirect=True)
 def test_a_double_click_or_tap_picks_once(page):
     place(page, "It has been a long |")
