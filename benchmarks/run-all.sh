@@ -25,6 +25,7 @@ else
 fi
 run adaptation "$lyrics"
 run phrases "$lyrics" --lines 400
+run phrases-many "$lyrics" --lines 3000 --without-peer
 run robustness "$data"/music/*
 run sounds
 run words "$data"
