@@ -57,9 +57,9 @@ def test_chords_and_labels_take_no_word(page):
 def test_a_pinned_word_goes_in_as_if_typed_while_the_server_is_silent(page, hang):
     place(page, "The |___ in my heart")
     page.click('[aria-label="Pin pain"]')
-    place(page, "I feel the|")
+    place(page, "I feel |")
     held = hang("FindTarget")
-    page.keyboard.type(" ")
+    page.keyboard.type("the ")
     held.wait_for_call(page)
     page.click("#shortlist .word")
     expect(page.locator("#banner")).to_contain_text("not answering")

@@ -184,6 +184,18 @@ def test_phrases_come_beside_words_and_typing_does_not_wait_for_them(page, hang)
     expect(page.locator("#phrase-box")).to_be_hidden()
 
 
+def test_the_words_for_a_letter_are_asked_for_once_and_before_its_target_is_known(page, hang):
+    place(page, "We danced in the |")
+    sent = []
+    page.on("request", lambda request: sent.append(request.post_data or ""))
+    held = hang("FindTarget")
+    with page.expect_request("**/BatchComplete"):
+        page.keyboard.type("m")
+    held.released.set()
+    expect(page.locator("#target")).to_have_text("in the m___")
+    assert sum('"starts_with":"m"' in body for body in sent) == 1
+
+
 def test_a_style_steers_a_song_without_audio(page):
     place(page, "The world is full of ___|")
     page.select_option("#style", "metal")

@@ -1,5 +1,6 @@
-// Guesses the writer's next key, so that its list can be asked for ahead of time.
+// Guesses the writer's next key, or the server's next target, so that a list can be asked for early.
 
+/** @import { Found, Target } from "./api.js" */
 /** @import { EditorState, EditorView } from "./vendor.js" */
 
 /**
@@ -17,6 +18,22 @@ export function likelyNextState(view, previous, endsWord) {
 }
 
 /**
+ * What the server will probably find, if only more letters of a word were typed since it last did.
+ * @param {{ state: EditorState, found: Found } | null} last
+ * @param {EditorState} state
+ * @returns {(Found & { target: Target }) | null}
+ */
+export function likelyFound(last, state) {
+  const target = last?.found.target;
+  if (!last || target?.kind !== "next") return null;
+  const letters = state.sliceDoc(last.state.selection.main.head, state.selection.main.head);
+  const added = state.doc.length - last.state.doc.length;
+  if (letters.length !== added || !/^\p{L}+$/u.test(letters)) return null;
+  const [typed, end] = [target.typed + letters, target.end + added];
+  return { ...last.found, target: { ...target, end, typed, starts_with: typed, phrase_line: "" } };
+}
+
+/**
  * Lets one call of `ask` begin early. The next call with the same arguments then shares its reply.
  * @template {unknown[]} Arguments
  * @template Reply
@@ -28,7 +45,7 @@ export function prefetchable(ask) {
   return {
     /** @param {Arguments} given */
     prefetch(...given) {
-      early = { key: JSON.stringify(given), reply: ask(...given) };
+      early = { key: keyOf(given), reply: ask(...given) };
       return early.reply;
     },
     /** @param {Arguments} given */
@@ -36,10 +53,16 @@ export function prefetchable(ask) {
       const kept = early;
       early = null;
       const again = () => ask(...given);
-      return kept?.key === JSON.stringify(given) ? kept.reply.catch(again) : again();
+      return kept?.key === keyOf(given) ? kept.reply.catch(again) : again();
     },
   };
 }
 
 /** @param {EditorState} state */
 const rowOf = ({ doc, selection }) => doc.lineAt(selection.main.head).number;
+
+/** The order of an object's fields makes no difference. @param {unknown} given */
+const keyOf = (given) =>
+  JSON.stringify(given, (name, value) =>
+    value?.constructor === Object ? Object.entries(value).sort() : value,
+  );

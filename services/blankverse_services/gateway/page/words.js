@@ -1,6 +1,6 @@
 // The list that follows the cursor. It belongs to the text and the cursor that it was asked for.
 
-/** @import { Target } from "./api.js" */
+/** @import { Found, Target } from "./api.js" */
 /** @import { Desk } from "./desk.js" */
 /** @import { Editor } from "./editor.js" */
 /** @import { Request } from "./suggestions.js" */
@@ -10,7 +10,7 @@ import { byId, oneAtATime } from "./dom.js";
 import { insertion } from "./insertion.js";
 import { List, showPins } from "./list.js";
 import { FILTER_NAMES, chip, problemWith } from "./options.js";
-import { likelyNextState, prefetchable } from "./prefetch.js";
+import { likelyFound, likelyNextState, prefetchable } from "./prefetch.js";
 import { ServerError, asFailure, call, server } from "./server.js";
 import { showShortlist, togglePin } from "./shortlist.js";
 import { findPhrases, findWords, requestFor } from "./suggestions.js";
@@ -40,7 +40,8 @@ export class Words {
   #outdated = new AbortController();
   #targets = prefetchable((/** @type {object} */ cursor) => call("FindTarget", cursor));
   #words = prefetchable(findWords);
-  /** The editor's state when the last list was shown. @type {EditorState | null} */
+  /** The editor's state and its target, when the last list was shown.
+   * @type {{ state: EditorState, found: Found } | null} */
   #listed = null;
   /** A rhyme from the margin, or a line to fit, holds for one row and one insertion. */
   #forRow = { row: 0, rhyme: "", fit_line: "" };
@@ -158,12 +159,15 @@ export class Words {
     const { options } = this.#desk.song;
     const problem = problemWith(options);
     if (problem) return this.#showNothing(problem);
-    const found = await this.#targets.get(this.#cursorIn());
+    const { row, ...forRow } = this.#forRow;
+    const more = { ...forRow, ...this.#takes.requestFields, key: this.#editor.key };
+    const { state } = this.#editor.view;
+    const finding = this.#targets.get(this.#cursorIn());
+    this.#prefetchWords(likelyFound(this.#listed, state), more);
+    const found = await finding;
     if (!isLatest()) return;
     const { target, twin } = found;
     if (!target) return this.#showNothing("Chords and labels take no words. Move to a sung line.");
-    const { row, ...forRow } = this.#forRow;
-    const more = { ...forRow, ...this.#takes.requestFields, key: this.#editor.key };
     const request = requestFor(found, target, options, more);
     const asked = JSON.stringify([request, target.blank, target.ends_with]);
     if (asked !== this.#asked) [this.#asked, this.#pages] = [asked, 1];
@@ -175,7 +179,8 @@ export class Words {
     this.#describe(heading(target), note, hasMore, forRow.fit_line ? "" : twin);
     const typed = target.kind === "next" ? target.typed.toLowerCase() : "";
     const endsWord = entries.some(({ word }) => word.toLowerCase() === typed);
-    this.#prefetch(endsWord, more).catch(asFailure);
+    this.#prefetchForNextKey(endsWord, more).catch(asFailure);
+    this.#listed = { state, found };
     const hasRoom = forRow.fit_line || request.syllables || this.#editor.hasRoom || !entries.length;
     if (target.phrase_line && hasRoom)
       this.#pause = setTimeout(
@@ -185,15 +190,19 @@ export class Words {
   }
 
   /** @param {boolean} endsWord @param {Request} more */
-  async #prefetch(endsWord, more) {
+  async #prefetchForNextKey(endsWord, more) {
     const [{ view }, { signal }, previous] = [this.#editor, this.#outdated, this.#listed];
-    this.#listed = view.state;
     await new Promise((resolve) => setTimeout(resolve, PREFETCH_DELAY_MS));
-    const state = signal.aborted ? null : likelyNextState(view, previous, endsWord);
+    const state = signal.aborted ? null : likelyNextState(view, previous?.state ?? null, endsWord);
     const found = state && (await this.#targets.prefetch(this.#cursorIn(state)));
-    if (!found?.target || signal.aborted) return;
+    if (!signal.aborted) this.#prefetchWords(found, more);
+  }
+
+  /** @param {Found | null} found @param {Request} more */
+  #prefetchWords(found, more) {
+    if (!found?.target) return;
     const request = requestFor(found, found.target, this.#desk.song.options, more);
-    await this.#words.prefetch(request, found.target, 1);
+    this.#words.prefetch(request, found.target, 1).catch(asFailure);
   }
 
   #loadPhrases = oneAtATime(async () => {
