@@ -23,7 +23,7 @@ from blankverse.errors import UnavailableError
 from blankverse.model.bundle import Bundle
 from blankverse_services.config import Config
 from blankverse_services.gateway.batcher import Batcher
-from blankverse_services.gateway.calls import Worker
+from blankverse_services.gateway.calls import Worker, internal_error
 from blankverse_services.gateway.grpc_server import GrpcServer
 from blankverse_services.gateway.guard import Guard
 from blankverse_services.gateway.handlers import Handlers
@@ -51,6 +51,7 @@ def embedded(config: Config, bundle: Bundle, *, warm: bool = False) -> Iterator[
     completer = timed_completer(bundle, local_backends(bundle), songs)
     if warm:
         completer.warm()
+        gc.freeze()  # A full garbage collection would otherwise hold up a key's list.
     models.switch(completer)
     with (
         tempfile.TemporaryDirectory(prefix="blankverse-uploads-") as uploads,
@@ -126,8 +127,14 @@ def _on_loop[Result](step: Coroutine[Any, Any, Result]) -> Result:
 def _loop() -> asyncio.AbstractEventLoop:
     """gRPC works best with one event loop in a process."""
     loop = auto_loop_factory()()
+    loop.set_exception_handler(_log_fault)
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop
+
+
+def _log_fault(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """The default handler would print a callback's arguments, which hold a writer's words."""
+    internal_error("The event loop", context.get("exception") or RuntimeError())
 
 
 def _stop_signal() -> threading.Event:

@@ -1,10 +1,13 @@
 """Keys, TLS and limits, which `blankverse serve` and the gateway share."""
 
+import asyncio
 import logging
+import operator
 import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import pytest
 import trustme
@@ -23,6 +26,7 @@ from blankverse.errors import (
 from blankverse.rpc.client import Client
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse_services.config import Config, ConfigError
+from blankverse_services.gateway.batcher import Batcher
 from blankverse_services.gateway.guard import Guard
 from blankverse_services.metrics import CALLS
 from tests.services.calls import LINE, chunks, failing, stub_at
@@ -122,6 +126,20 @@ def test_a_fault_is_logged_without_the_writers_words(serve, monkeypatch, caplog)
     monkeypatch.setattr(Completer, "complete_many", lambda self, requests: {}[requests[0].line])
     with caplog.at_level(logging.DEBUG), pytest.raises(Exception, match="INTERNAL"):
         stub_at(serve()).Complete(api.CompleteRequest(line=LINE))
+    assert "KeyError" in caplog.text
+    assert "heart" not in caplog.text
+
+
+def test_a_fault_on_the_event_loop_is_logged_without_them_too(serve, monkeypatch, caplog):
+    deliver = Batcher._deliver
+
+    def failing(self, batch, *more):
+        faulty = partial(operator.getitem, {}, batch[0].call.message.line)
+        asyncio.get_running_loop().call_soon(faulty)
+        deliver(self, batch, *more)
+
+    monkeypatch.setattr(Batcher, "_deliver", failing)
+    stub_at(serve()).Complete(api.CompleteRequest(line=LINE))
     assert "KeyError" in caplog.text
     assert "heart" not in caplog.text
 
