@@ -21,7 +21,9 @@ from benchmarks.stack import temporary_stack, unique_requests
 from blankverse.v1 import blankverse_pb2 as api
 from blankverse.v1.blankverse_pb2_grpc import BlankverseStub
 
-_CALLERS_AT_CAPACITY, _SECONDS = 30, 15.0
+_CALLERS_AT_CAPACITY, _CAPACITY_SECONDS = 30, 5.0
+_SECONDS = 30.0
+"""In a flood, a gateway lets its queue fill once in this time, so it is one whole cycle."""
 _LOADS = {"half of capacity": 0.5, "five times capacity": 5.0}
 
 type Latencies = dict[str, list[float]]
@@ -76,9 +78,9 @@ def main() -> None:
         print("| | offered | | calls a second | p50, ms | p99, ms |")
         for mode in ("fast", "default"):
             start = partial(_start, stub, unique_requests(lines, mode == "fast"))
-            offered(start, 10, _SECONDS / 3)  # Java compiles its code as it goes.
-            capacity(start, _SECONDS / 3)
-            most = capacity(start, _SECONDS / 3)
+            offered(start, 10, _CAPACITY_SECONDS)  # Java compiles its code as it goes.
+            capacity(start, _CAPACITY_SECONDS)
+            most = capacity(start, _CAPACITY_SECONDS)
             for name, share in _LOADS.items():
                 for code, took in sorted(offered(start, share * most, _SECONDS).items()):
                     rate, (p50, p99) = len(took) / _SECONDS, np.percentile(took, [50, 99])

@@ -29,7 +29,7 @@ class _Queue(NamedTuple):
     @property
     def length_in_flood(self) -> int:
         """For each worker. So many take about twice as long as a call alone does."""
-        return 4 if self.fast and not self.phrases else 1
+        return 2 if self.fast and not self.phrases else 1
 
 
 @dataclass(eq=False)
@@ -50,8 +50,7 @@ class Batcher:
     async def answer(self, call: Call) -> bytes:
         waiting = _Waiting(asyncio.get_running_loop().create_future(), call)
         if queue := _queue_of(call):
-            is_long = len(self._waiting[queue]) >= queue.length_in_flood * len(self._load)
-            if is_long and self._flood.is_flooded:
+            if self._is_too_long(queue, added=1):
                 raise OverloadedError(BUSY)
             self._waiting[queue].append(waiting)
             self._send_waiting(queue)
@@ -70,8 +69,14 @@ class Batcher:
             raise reply
         return reply
 
+    def _is_too_long(self, queue: _Queue, added: int = 0) -> bool:
+        length = len(self._waiting[queue]) + added
+        return length > queue.length_in_flood * len(self._load) and self._flood.is_flooded
+
     def _send_waiting(self, queue: _Queue) -> None:
         waiting, free = self._waiting[queue], self._free[queue]
+        while self._is_too_long(queue):  # It filled before the flood was known.
+            waiting.popleft().reply.set_result(OverloadedError(BUSY))
         if waiting and free:
             free.remove(worker := min(free, key=self._load.__getitem__))
             size = min(len(waiting), queue.batch_size)

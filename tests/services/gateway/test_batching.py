@@ -141,15 +141,19 @@ def test_a_flood_shortens_the_queue_until_it_has_passed(serve, busy, monkeypatch
     monkeypatch.setattr(flood, "time", SimpleNamespace(monotonic=lambda: clock.now))
     stub = stub_at(serve(max_calls=4))
 
-    def burst(refusals):
+    def burst(refusals, seconds=0):
         busy.released.clear()
         calls = [busy.complete(stub, HELD) for _ in range(4)]
         for _ in range(refusals):
+            clock.now += seconds / refusals
             with failing("RESOURCE_EXHAUSTED", "OVERLOADED"):
                 stub.Complete(api.CompleteRequest(line=LINE))
         busy.released.set()
-        return [call.code().name for call in calls].count("OK")
+        return [call.code().name == "OK" for call in calls]
 
-    assert [burst(refusals=3), burst(refusals=40), burst(refusals=0)] == [4, 4, 2]
+    everyone = [True] * 4
+    assert [burst(refusals=3), burst(refusals=40), burst(refusals=0)] == [everyone] * 3
+    assert burst(refusals=40, seconds=0.5) == [True, False, False, True]
+    assert burst(refusals=0) == [True, True, False, False]
     clock.now += 2
-    assert burst(refusals=0) == 4
+    assert burst(refusals=0) == everyone
