@@ -18,6 +18,7 @@ run() {
 for timed in speed page stack overload recall race; do
     run "$timed" "$data"
 done
+run recall-fast "$data" --fast
 if [ -n "${GENSIM_PYTHON:-}" ]; then
     run chords "$data" "$GENSIM_PYTHON"
 else
