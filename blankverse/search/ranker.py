@@ -87,7 +87,8 @@ class Ranker:
         (among, bonus), size = words.for_gap(request, gap), request.offset + request.n
         query = self._queries.for_blank(terms, self._queries.surprise(request))
         only = WordFilter(request.explicit, among)
-        return Shortlist(words.lexicon, query, only, size, gap.context, bonus)
+        is_bonus_small = not (gap.metre or gap.replaces)
+        return Shortlist(words.lexicon, query, only, size, gap.context, bonus, is_bonus_small)
 
     def _blank(self, asked: Prepared, gap: Gap, terms: Floats, ranked: Ranked) -> Blank:
         request, count, lowest = asked.request, len(ranked), ranked[-1][1] if ranked else 1.0

@@ -23,8 +23,8 @@ _IN_LINE_PENALTY = 3.0
 _COMMON_JUST_USED_PENALTY = 2.0
 """With a transformer, for a stop word that is no function word, such as `light`."""
 JUST_USED_WORDS = 40
-_MOST_FETCHED_WITH_BONUS = 2000
-"""A bonus can lift any allowed word to the top, so all are fetched, unless there are more."""
+_MOST_FETCHED_WITH_BONUS = {False: 2000, True: 200}
+"""By whether the bonus is small. A large one can lift any allowed word to the top."""
 
 Ranked = list[tuple[int, float]]
 """Rows of the word vectors with their scores, the best first."""
@@ -41,13 +41,15 @@ class Shortlist(NamedTuple):
     context: Context
     bonus: Floats | None = None
     """Logits to add to each word that `only.among` allows."""
+    is_bonus_small: bool = False
+    """A rhyme's strength is, but a bonus for metre or for likeness is not."""
 
     def search(self, attempt: int) -> Search:
         count = self.size + self.size // 2 + 2
         if self.bonus is not None:
             among = self.only.among
             allowed = len(self.bonus) if among is None else int(np.count_nonzero(among))
-            count = max(count, min(allowed + 1, _MOST_FETCHED_WITH_BONUS))
+            count = max(count, min(allowed + 1, _MOST_FETCHED_WITH_BONUS[self.is_bonus_small]))
         return Search(self.query, count << attempt, self.only)
 
     def largest_bonus(self, without: Ids) -> float:
