@@ -42,7 +42,7 @@ class Shortlist(NamedTuple):
     bonus: Floats | None = None
     """Logits to add to each word that `only.among` allows."""
     is_bonus_small: bool = False
-    """A rhyme's strength is, but a bonus for metre or for likeness is not."""
+    """A rhyme's strength is a small bonus. One for metre or for likeness is a large one."""
 
     def search(self, attempt: int) -> Search:
         count = self.size + self.size // 2 + 2

@@ -28,7 +28,7 @@ class _Queue(NamedTuple):
 
     @property
     def length_in_flood(self) -> int:
-        """For each worker. So many take about twice as long as a call alone does."""
+        """How many calls may wait for each worker while there is a flood."""
         return 2 if self.fast and not self.phrases else 1
 
 

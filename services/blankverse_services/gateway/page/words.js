@@ -179,7 +179,7 @@ export class Words {
     this.#describe(heading(target), note, hasMore, forRow.fit_line ? "" : twin);
     const typed = target.kind === "next" ? target.typed.toLowerCase() : "";
     const endsWord = entries.some(({ word }) => word.toLowerCase() === typed);
-    this.#prefetchForNextKey(endsWord, more).catch(asFailure);
+    this.#prefetchForNextKey(this.#listed?.state ?? null, endsWord, more).catch(asFailure);
     this.#listed = { state, found };
     const hasRoom = forRow.fit_line || request.syllables || this.#editor.hasRoom || !entries.length;
     if (target.phrase_line && hasRoom)
@@ -189,11 +189,11 @@ export class Words {
       );
   }
 
-  /** @param {boolean} endsWord @param {Request} more */
-  async #prefetchForNextKey(endsWord, more) {
-    const [{ view }, { signal }, previous] = [this.#editor, this.#outdated, this.#listed];
+  /** @param {EditorState | null} previous @param {boolean} endsWord @param {Request} more */
+  async #prefetchForNextKey(previous, endsWord, more) {
+    const [{ view }, { signal }] = [this.#editor, this.#outdated];
     await new Promise((resolve) => setTimeout(resolve, PREFETCH_DELAY_MS));
-    const state = signal.aborted ? null : likelyNextState(view, previous?.state ?? null, endsWord);
+    const state = signal.aborted ? null : likelyNextState(view, previous, endsWord);
     const found = state && (await this.#targets.prefetch(this.#cursorIn(state)));
     if (!signal.aborted) this.#prefetchWords(found, more);
   }
